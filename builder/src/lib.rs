@@ -1,0 +1,1 @@
+//! Turns a confirmed case into a proven draft task.

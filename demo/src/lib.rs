@@ -1,0 +1,1 @@
+//! Generated traffic of an appliance-rental support agent.

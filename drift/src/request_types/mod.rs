@@ -1,0 +1,1 @@
+//! Groups cases by what the user asked for.

@@ -1,0 +1,1 @@
+//! Graders, and the environment that answers a replayed agent's tool calls.

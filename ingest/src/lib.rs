@@ -1,0 +1,1 @@
+//! Kafka and files, ending in one redact-then-store path.

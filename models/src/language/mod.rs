@@ -1,0 +1,1 @@
+//! The optional language model, behind an OpenAI-compatible endpoint.

@@ -1,0 +1,1 @@
+//! Renders weekly reports and sends notifications.

@@ -1,0 +1,1 @@
+//! People's decisions on cases and tasks.

@@ -1,0 +1,176 @@
+//! A case: everything that the events with one id say together.
+
+use std::cmp::Reverse;
+
+use chrono::{DateTime, Utc};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{Event, Resolution};
+
+/// A stored case, as later stages read it.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Case {
+    /// Its events, merged and redacted.
+    pub event: Event,
+    /// When its failure was first reported, which for a rework is often days after the conversation.
+    pub failed_at: Option<DateTime<Utc>>,
+    pub judgement: Judgement,
+    /// Rises with every change, so that what derives from the case can tell when it is stale.
+    pub revision: i64,
+}
+
+/// What people have said of a case, in its event or in review.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[derive(strum::Display, strum::EnumString, strum::IntoStaticStr)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Judgement {
+    #[default]
+    Unreviewed,
+    /// The agent was wrong.
+    Confirmed,
+    /// The agent behaved rightly, as in a proper escalation.
+    Right,
+    /// Not worth a task.
+    Dismissed,
+}
+
+/// The distinct events of one case. They are kept apart and merged on reading, in an order that
+/// depends on their content alone, so any order of arrival gives the same case.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct CaseHistory {
+    /// Never empty; weakest first.
+    received: Vec<Received>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+struct Received {
+    /// A keyed hash of the raw event.
+    fingerprint: String,
+    /// Outlives the messages themselves, which are dropped once a fuller transcript arrives.
+    transcript_length: usize,
+    event: Event,
+}
+
+impl Received {
+    fn new(fingerprint: String, event: Event) -> Self {
+        Self { fingerprint, transcript_length: event.messages.len(), event }
+    }
+
+    /// Where two events disagree, a failure overrides a success, and then the later overrides the earlier.
+    fn strength(&self) -> impl Ord + use<> {
+        let Event { kind, occurred_at, confirmed, .. } = self.event;
+        (kind.is_failure(), occurred_at, kind, confirmed, self.fingerprint.clone())
+    }
+}
+
+impl CaseHistory {
+    pub fn new(fingerprint: String, event: Event) -> Self {
+        Self { received: vec![Received::new(fingerprint, event)] }
+    }
+
+    pub fn id(&self) -> &str {
+        &self.received[0].event.id
+    }
+
+    pub fn contains(&self, fingerprint: &str) -> bool {
+        self.received.iter().any(|received| received.fingerprint == fingerprint)
+    }
+
+    pub fn add(&mut self, fingerprint: String, event: Event) {
+        self.received.push(Received::new(fingerprint, event));
+        self.received.sort_by_cached_key(Received::strength);
+        // A producer that resends a growing conversation must not make the case grow quadratically.
+        let fullest = (0..self.received.len()).max_by_key(|&i| self.received[i].transcript_length);
+        for (i, received) in self.received.iter_mut().enumerate() {
+            if Some(i) != fullest {
+                received.event.messages = Vec::new();
+            }
+        }
+    }
+
+    pub fn events(&self) -> impl Iterator<Item = &Event> {
+        self.received.iter().map(|received| &received.event)
+    }
+
+    pub fn events_mut(&mut self) -> impl Iterator<Item = &mut Event> {
+        self.received.iter_mut().map(|received| &mut received.event)
+    }
+
+    pub fn failed_at(&self) -> Option<DateTime<Utc>> {
+        self.events().filter(|event| event.kind.is_failure()).map(|event| event.occurred_at).min()
+    }
+
+    /// The case in the event's form.
+    pub fn merged(self) -> Event {
+        let conversation = self
+            .received
+            .iter()
+            .max_by_key(|received| (received.transcript_length > 0, Reverse(received.event.occurred_at)))
+            .expect("a history is never empty");
+        let occurred_at = conversation.event.occurred_at;
+        // A later report may carry what is deployed by then; the conversation's own versions are the cause.
+        let versions = conversation.event.versions.clone();
+
+        let events = self.received.into_iter().map(|received| received.event);
+        let mut merged = events.reduce(overlay).expect("a history is never empty");
+        merged.occurred_at = occurred_at;
+        merged.versions.extend(versions);
+        merged
+    }
+}
+
+fn overlay(weak: Event, strong: Event) -> Event {
+    let same_sampling = weak.kind.is_failure() == strong.kind.is_failure();
+    Event {
+        id: strong.id,
+        occurred_at: strong.occurred_at,
+        kind: strong.kind,
+        sample_rate: strong.sample_rate.or(weak.sample_rate.filter(|_| same_sampling)),
+        agent: strong.agent.or(weak.agent),
+        subject_id: strong.subject_id.or(weak.subject_id),
+        request_type: strong.request_type.or(weak.request_type),
+        source_url: strong.source_url.or(weak.source_url),
+        versions: weak.versions.into_iter().chain(strong.versions).collect(),
+        segments: weak.segments.into_iter().chain(strong.segments).collect(),
+        reason: strong.reason.or(weak.reason),
+        messages: unless_empty(strong.messages, weak.messages),
+        tools: unless_empty(strong.tools, weak.tools),
+        personal_values: [weak.personal_values, strong.personal_values].concat(),
+        confirmed: strong.confirmed || weak.confirmed,
+        resolution: [weak.resolution, strong.resolution].into_iter().flatten().reduce(overlay_resolution),
+        state: strong.state.or(weak.state),
+    }
+}
+
+fn overlay_resolution(weak: Resolution, strong: Resolution) -> Resolution {
+    Resolution {
+        actions: strong.actions.or(weak.actions),
+        must_tell: unless_empty(strong.must_tell, weak.must_tell),
+        reply: strong.reply.or(weak.reply),
+        messages: unless_empty(strong.messages, weak.messages),
+        note: strong.note.or(weak.note),
+        state: strong.state.or(weak.state),
+    }
+}
+
+fn unless_empty<T>(preferred: Vec<T>, other: Vec<T>) -> Vec<T> {
+    if preferred.is_empty() { other } else { preferred }
+}
+
+/// How a case failed, as far as its transcript and resolution show.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[derive(strum::Display, strum::EnumString, strum::IntoStaticStr)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum FailureMode {
+    ToolError,
+    ErrorIgnored,
+    ClaimedWithoutDoing,
+    MissingWrite,
+    ForbiddenWrite,
+    RepeatedWrite,
+    WrongArgument,
+    GaveUp,
+}

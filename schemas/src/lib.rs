@@ -1,0 +1,17 @@
+//! The nouns that Pawl's stages share, as plain data with no I/O.
+//!
+//! The JSON Schemas in `schemas/json/` are generated from these types.
+
+pub mod case;
+pub mod event;
+pub mod message;
+pub mod report;
+pub mod request_type;
+pub mod task;
+pub mod trial;
+pub mod week;
+
+pub use case::{Case, CaseHistory, FailureMode, Judgement};
+pub use event::{Action, Event, Kind, Resolution};
+pub use message::{Exchange, Message, Role, ToolCall};
+pub use week::Week;

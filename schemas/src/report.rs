@@ -1,0 +1,1 @@
+//! Findings, and the weekly report that holds them.

@@ -1,0 +1,49 @@
+//! Request types: the groups that cases fall into by what the user asked for.
+
+use std::collections::BTreeMap;
+
+use chrono::{DateTime, Utc};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{Judgement, Kind};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct RequestType {
+    /// Stays the same from week to week.
+    pub id: String,
+    pub name: String,
+    /// The producer's `request_type`, when the type comes from one.
+    pub label: Option<String>,
+    /// Typical cases, most typical first.
+    pub example_case_ids: Vec<String>,
+}
+
+/// One published version of an agent's request types.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct RequestTypes {
+    pub version: i64,
+    pub types: Vec<RequestType>,
+}
+
+/// A case as the analysis sees it: everything but its transcript.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Observation {
+    pub case_id: String,
+    pub occurred_at: DateTime<Utc>,
+    pub failed_at: Option<DateTime<Utc>>,
+    pub kind: Kind,
+    pub sample_rate: f64,
+    pub judgement: Judgement,
+    /// The producer's `request_type`.
+    pub label: Option<String>,
+    pub type_id: Option<String>,
+    /// A reviewer's tag, or else the name of its [`FailureMode`](crate::FailureMode).
+    pub mode: Option<String>,
+    pub versions: BTreeMap<String, String>,
+    pub segments: BTreeMap<String, String>,
+    /// What the user asked for, without greetings, ids or stand-ins.
+    pub request: String,
+    /// The request's embedding, of unit length; empty when the user asked for nothing.
+    pub vector: Vec<f32>,
+}

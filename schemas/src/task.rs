@@ -1,0 +1,1 @@
+//! A regression task: its input, environment, reference, graders and proof.

@@ -1,0 +1,1 @@
+//! All of Pawl's SQL, on SQLite and PostgreSQL.

@@ -1,0 +1,1 @@
+//! Exports approved tasks and summarises their trials.
