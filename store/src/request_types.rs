@@ -1,0 +1,1 @@
+//! Requests, their vectors, and the published request types.

@@ -1,0 +1,1 @@
+//! Plain traffic counts for each request type.
