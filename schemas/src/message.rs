@@ -199,7 +199,8 @@ mod tests {
 
     #[test]
     fn text_joins_parts_but_keeps_a_tools_list_as_json() {
-        let parts = json!([{"type": "text", "text": "a"}, {"type": "image_url"}, {"type": "text", "text": "b"}]);
+        let parts =
+            json!([{"type": "text", "text": "a"}, {"type": "image_url"}, {"type": "text", "text": "b"}]);
         assert_eq!(Message::new(Role::User, parts).text(), "a\nb");
         assert_eq!(Message::result("c", json!([{"seat": 4}])).text(), r#"[{"seat":4}]"#);
         assert_eq!(Message::result("c", json!([])).text(), "[]");

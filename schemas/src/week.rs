@@ -47,7 +47,8 @@ impl FromStr for Week {
     fn from_str(text: &str) -> Result<Self, InvalidWeek> {
         let (year, week) = text.split_once(['W', 'w']).ok_or(InvalidWeek)?;
         let year = year.trim_end_matches('-').parse().ok().filter(|year| (1000..=9999).contains(year));
-        let monday = year.zip(week.parse().ok()).and_then(|(y, w)| NaiveDate::from_isoywd_opt(y, w, Weekday::Mon));
+        let monday =
+            year.zip(week.parse().ok()).and_then(|(y, w)| NaiveDate::from_isoywd_opt(y, w, Weekday::Mon));
         monday.map(|monday| Self { monday }).ok_or(InvalidWeek)
     }
 }

@@ -1,0 +1,103 @@
+//! What every command starts from: the data folder, the configuration, the key and the store.
+
+use std::fs::DirBuilder;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::{Context as _, bail};
+use pawl_redact::{Key, Redactor};
+use pawl_store::{Location, Store};
+use tokio::sync::OnceCell;
+
+use crate::config::Config;
+
+const DEFAULT_DATA_DIR: &str = "pawl-data";
+
+#[derive(Clone, clap::Args)]
+#[command(next_help_heading = "Global options")]
+pub struct Options {
+    /// Where the SQLite database and the key are kept; made on first use [default: pawl-data]
+    #[arg(long, global = true, env = "PAWL_DATA_DIR", value_name = "DIR")]
+    pub data_dir: Option<PathBuf>,
+    /// The configuration file [default: pawl.toml in the data folder, if there is one]
+    #[arg(long, global = true, env = "PAWL_CONFIG", value_name = "FILE")]
+    pub config: Option<PathBuf>,
+    /// A postgres:// URL, to use PostgreSQL instead of SQLite
+    #[arg(long, global = true, env = "PAWL_DATABASE_URL", hide_env_values = true, value_name = "URL")]
+    pub database_url: Option<String>,
+}
+
+pub struct Context {
+    pub config: Config,
+    pub data_dir: PathBuf,
+    pub options: Options,
+    store: OnceCell<Store>,
+}
+
+impl Context {
+    pub fn new(options: Options) -> anyhow::Result<Self> {
+        let data_dir = options.data_dir.clone().unwrap_or(DEFAULT_DATA_DIR.into());
+        let file = options.config.clone().or(Some(data_dir.join("pawl.toml")).filter(|file| file.exists()));
+        let config = file.map(|file| Config::read(&file)).transpose()?.unwrap_or_default();
+        Ok(Self { config, data_dir, options, store: OnceCell::new() })
+    }
+
+    /// Opens the store on first use, making the data folder and the key if need be.
+    pub async fn store(&self) -> anyhow::Result<&Store> {
+        self.store.get_or_try_init(|| self.open_store()).await
+    }
+
+    /// For commands that store nothing: uses the supplied or saved key if there is one, else a throwaway key.
+    pub fn standalone_redactor(&self) -> anyhow::Result<Redactor> {
+        let key = match supplied_key()? {
+            Some(key) => key,
+            None if self.key_file().exists() => Key::load_or_create(&self.key_file())?,
+            None => Key::generate(),
+        };
+        Ok(Redactor::new(key, &self.config.redaction)?)
+    }
+
+    pub async fn close(&self) {
+        if let Some(store) = self.store.get() {
+            store.close().await;
+        }
+    }
+
+    async fn open_store(&self) -> anyhow::Result<Store> {
+        let location = match self.options.database_url.as_deref() {
+            None | Some("") => Location::Sqlite(self.made_data_dir()?.join("pawl.db")),
+            Some(url) if url.starts_with("postgres://") || url.starts_with("postgresql://") => {
+                Location::Postgres(url.into())
+            }
+            Some(_) => bail!("the database URL must begin with postgres://; leave it out to use SQLite"),
+        };
+        let key = match supplied_key()? {
+            Some(key) => key,
+            None => {
+                self.made_data_dir()?;
+                Key::load_or_create(&self.key_file())?
+            }
+        };
+        let redactor = Redactor::new(key, &self.config.redaction)?;
+        Ok(Store::open(&location, Arc::new(redactor)).await?)
+    }
+
+    fn key_file(&self) -> PathBuf {
+        self.data_dir.join("key")
+    }
+
+    fn made_data_dir(&self) -> anyhow::Result<&PathBuf> {
+        let mut folder = DirBuilder::new();
+        #[cfg(unix)]
+        std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);
+        let made = folder.recursive(true).create(&self.data_dir);
+        made.with_context(|| format!("cannot make the data folder {}", self.data_dir.display()))?;
+        Ok(&self.data_dir)
+    }
+}
+
+/// Only from the environment: a flag would show in the process list.
+fn supplied_key() -> anyhow::Result<Option<Key>> {
+    let hex = std::env::var("PAWL_KEY").ok();
+    hex.map(|hex| Key::from_hex(hex.trim()).context("PAWL_KEY")).transpose()
+}

@@ -1,0 +1,1 @@
+//! Findings, from events to the report.

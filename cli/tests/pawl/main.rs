@@ -1,0 +1,8 @@
+//! End-to-end tests, which drive the real executable.
+
+mod binary;
+mod findings;
+mod ingest;
+mod redaction;
+mod request_types;
+mod tasks;

@@ -1,0 +1,1 @@
+//! Request types, with the real embedding model.

@@ -1,0 +1,1 @@
+//! Drafting, grading and approving tasks.
