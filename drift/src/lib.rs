@@ -5,3 +5,4 @@
 
 pub mod findings;
 pub mod request_types;
+pub mod vectors;

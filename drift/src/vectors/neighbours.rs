@@ -1,0 +1,85 @@
+//! Exact nearest neighbours by dot product. Time grows with the product of the two sets' sizes, so
+//! callers bound one of them.
+
+use rayon::prelude::*;
+use rten_tensor::Matrix;
+
+use super::{Vectors, add_scaled, normalise, product};
+
+/// Rows whose similarities are held in memory at once.
+const BLOCK_ROWS: usize = 256;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Neighbour {
+    pub index: usize,
+    pub similarity: f32,
+}
+
+/// The same number of neighbours for each row.
+#[derive(Debug, Clone)]
+pub struct Neighbours {
+    each: usize,
+    all: Vec<Neighbour>,
+}
+
+impl Neighbours {
+    /// Nearest first; of two equally near, the earlier row.
+    pub fn of(&self, row: usize) -> &[Neighbour] {
+        &self.all[row * self.each..][..self.each]
+    }
+}
+
+impl Vectors {
+    /// Up to `count` other rows for each row.
+    pub fn neighbours(&self, count: usize) -> Neighbours {
+        self.search(self, count.min(self.len().saturating_sub(1)), true)
+    }
+
+    /// Up to `count` rows of `others` for each row.
+    pub fn nearest_in(&self, others: &Self, count: usize) -> Neighbours {
+        self.search(others, count.min(others.len()), false)
+    }
+
+    /// Each row averaged with its neighbours, at unit length. Wording varies more than meaning does, so
+    /// this draws a type's requests together.
+    pub fn smoothed(&self, neighbours: &Neighbours) -> Self {
+        let mut smoothed = self.clone();
+        smoothed.values.par_chunks_mut(self.dimensions.max(1)).enumerate().for_each(|(i, row)| {
+            neighbours.of(i).iter().for_each(|neighbour| add_scaled(row, self.row(neighbour.index), 1.0));
+            normalise(row);
+        });
+        smoothed
+    }
+
+    fn search(&self, others: &Self, each: usize, skip_self: bool) -> Neighbours {
+        let mut all = vec![Neighbour { index: 0, similarity: f32::NEG_INFINITY }; self.len() * each];
+        if all.is_empty() {
+            return Neighbours { each, all };
+        }
+        let blocks = self.values.par_chunks(BLOCK_ROWS * self.dimensions);
+        blocks.zip(all.par_chunks_mut(BLOCK_ROWS * each)).enumerate().for_each(|(block, (rows, nearest))| {
+            let rows = Matrix::from_data([rows.len() / self.dimensions, self.dimensions], rows);
+            let mut similarities = product(rows, others.matrix().transposed());
+            for (i, (row, nearest)) in similarities.rows_mut().zip(nearest.chunks_mut(each)).enumerate() {
+                if skip_self {
+                    row[block * BLOCK_ROWS + i] = f32::NEG_INFINITY;
+                }
+                keep_nearest(row, nearest);
+            }
+        });
+        Neighbours { each, all }
+    }
+}
+
+fn keep_nearest(similarities: &[f32], nearest: &mut [Neighbour]) {
+    let last = nearest.len() - 1;
+    let mut bar = f32::NEG_INFINITY;
+    for (index, &similarity) in similarities.iter().enumerate() {
+        if similarity > bar {
+            let place = nearest.partition_point(|kept| kept.similarity >= similarity);
+            nearest.copy_within(place..last, place + 1);
+            nearest[place] = Neighbour { index, similarity };
+            bar = nearest[last].similarity;
+        }
+    }
+}
