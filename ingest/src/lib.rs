@@ -8,8 +8,13 @@ pub mod files;
 pub mod intake;
 pub mod json;
 pub mod kafka;
+mod record;
+mod settings;
 
 pub use decode::Defaults;
+pub use intake::{Counts, Error, Intake, Receipt, Rejection};
+pub use record::{Batch, Record};
+pub use settings::Settings;
 
 /// The largest record accepted, from any source.
 pub const MAX_RECORD_BYTES: usize = 8 << 20;

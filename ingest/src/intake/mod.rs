@@ -4,16 +4,76 @@ mod case_update;
 #[cfg(test)]
 mod tests;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::fmt;
 
 use pawl_store::Store;
 use rayon::prelude::*;
 use serde::Serialize;
 
+use crate::Settings;
 use crate::decode::{Defaults, decode};
 use crate::files::Record;
 use case_update::{Arrival, CaseUpdate};
+
+/// Takes records in. Clones share their caches.
+#[derive(Clone)]
+pub struct Intake {
+    store: Store,
+}
+
+/// No fault of the records: send the same ones again later.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Store(#[from] pawl_store::Error),
+    #[error("schema registry: {0}")]
+    Registry(String),
+}
+
+/// What became of some records, all of it committed.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Receipt {
+    /// Of events; a record can hold several.
+    pub counts: Counts,
+    /// In order, and at most one for each record.
+    pub rejections: Vec<Rejection>,
+    /// The personal values that were new to their cases.
+    pub replacements: HashMap<pawl_redact::Kind, u64>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Rejection {
+    /// An index into the records.
+    pub record: usize,
+    /// Holds none of the record's text.
+    pub cause: String,
+}
+
+impl Intake {
+    pub fn new(store: Store, _: &Settings) -> Self {
+        Self { store }
+    }
+
+    pub fn store(&self) -> &Store {
+        &self.store
+    }
+
+    /// Returns once every record is committed or rejected.
+    pub async fn ingest(&self, records: Vec<crate::Record>) -> Result<Receipt, Error> {
+        let records = records.into_iter().map(|record| record.bytes).collect();
+        let mut receipt = Receipt::default();
+        for (record, outcome) in
+            ingest(&self.store, records, Defaults::default()).await?.into_iter().enumerate()
+        {
+            receipt.counts.add(&outcome);
+            if let Outcome::Rejected(cause) = outcome {
+                receipt.rejections.push(Rejection { record, cause });
+            }
+        }
+        Ok(receipt)
+    }
+}
 
 /// What became of one record.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -52,6 +112,16 @@ impl Counts {
 
     pub fn total(&self) -> u64 {
         self.stored + self.updated + self.duplicate + self.rejected + self.erased
+    }
+}
+
+impl std::ops::AddAssign for Counts {
+    fn add_assign(&mut self, more: Self) {
+        self.stored += more.stored;
+        self.updated += more.updated;
+        self.duplicate += more.duplicate;
+        self.rejected += more.rejected;
+        self.erased += more.erased;
     }
 }
 
