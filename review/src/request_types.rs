@@ -1,0 +1,1 @@
+//! People's changes to request types: rename, merge and split.
