@@ -4,6 +4,8 @@
 
 pub mod case;
 pub mod event;
+#[cfg(any(test, feature = "testing"))]
+pub mod generated;
 pub mod message;
 pub mod report;
 pub mod request_type;
