@@ -9,9 +9,9 @@ use chrono::Utc;
 use pawl_redact::{Ledger, Redacted};
 use pawl_schemas::CaseHistory;
 
-use crate::erasure::{ERASURE_LOCK, buried};
+use crate::erasure::{CASES_LOCK, buried};
 use crate::query::{Param, from_json, query, to_json};
-use crate::{Result, Store};
+use crate::{Result, Store, sampling};
 
 /// A case as it is kept, for changing.
 pub struct CaseRecord {
@@ -36,7 +36,7 @@ pub struct Base {
 /// A case ready to be written. Making one does the serialising, so that it can be done in parallel.
 pub struct CaseWrite {
     id: String,
-    summary: [Param; 13],
+    summary: [Param; 15],
     history: [Param; 3],
     subjects: Vec<String>,
     /// Set when the case has learnt a value that its drafts may still hold.
@@ -65,6 +65,8 @@ impl CaseWrite {
             to_json(&event.versions).into(),
             to_json(&event.segments).into(),
             (event.confirmed && event.kind.is_failure()).into(),
+            sampling::week_start(event.occurred_at).into(),
+            sampling::draw(&id).into(),
         ];
         let grown_ledger = base.is_some_and(|base| ledger.len() > base.known_values).then_some(ledger);
         Self { id, summary, history: history_row, subjects, grown_ledger }
@@ -100,7 +102,7 @@ impl Store {
             |write: &CaseWrite| [write.subjects.clone(), vec![self.case_tombstone(&write.id)]].concat();
 
         let mut transaction = self.begin().await?;
-        transaction.share_lock(ERASURE_LOCK).await?;
+        transaction.share_lock(CASES_LOCK).await?;
         let erased = buried(&mut transaction, writes.iter().flat_map(marks).collect()).await?;
         if !erased.is_empty() {
             writes.retain(|write| !marks(write).iter().any(|mark| erased.contains(mark)));
@@ -112,7 +114,7 @@ impl Store {
             refused.remove(&written);
         }
 
-        let (mut histories, mut links) = (Vec::new(), Vec::new());
+        let (mut ids, mut histories, mut links) = (Vec::new(), Vec::new(), Vec::new());
         for (id, history, subjects, grown_ledger) in
             rest.into_iter().filter(|rest| !refused.contains(&rest.0))
         {
@@ -121,6 +123,7 @@ impl Store {
             if let Some(ledger) = grown_ledger {
                 self.rescan_derived(&mut transaction, &id, ledger).await?;
             }
+            ids.push(id);
         }
         let replace =
             "ON CONFLICT (case_id) DO UPDATE SET ledger = excluded.ledger, history = excluded.history";
@@ -130,6 +133,7 @@ impl Store {
         transaction
             .insert::<(), _>("INSERT INTO case_subjects (subject, case_id)", links, "ON CONFLICT DO NOTHING")
             .await?;
+        sampling::admit(&mut transaction, ids).await?;
         transaction.commit().await?;
         Ok(refused)
     }
@@ -137,14 +141,15 @@ impl Store {
 
 const INSERT_CASES: &str = "
     INSERT INTO cases (id, revision, agent, kind, occurred_at, failed_at, stored_at, sample_rate,
-                       has_transcript, request_type, versions, segments, confirmed)";
+                       has_transcript, request_type, versions, segments, confirmed, sample_week, draw)";
 
 const UNLESS_CHANGED: &str = "
     ON CONFLICT (id) DO UPDATE SET
         revision = excluded.revision, agent = excluded.agent, kind = excluded.kind,
         occurred_at = excluded.occurred_at, failed_at = excluded.failed_at, sample_rate = excluded.sample_rate,
         has_transcript = excluded.has_transcript, request_type = excluded.request_type,
-        versions = excluded.versions, segments = excluded.segments, confirmed = excluded.confirmed
+        versions = excluded.versions, segments = excluded.segments, confirmed = excluded.confirmed,
+        sample_week = excluded.sample_week, expired = cases.expired AND NOT excluded.has_transcript
     WHERE cases.revision = excluded.revision - 1
     RETURNING id";
 

@@ -69,7 +69,7 @@ impl Store {
             "SELECT COUNT(*) AS cases,
                     COUNT(*) FILTER (WHERE kind <> 'success') AS failures,
                     COUNT(*) FILTER (WHERE NOT has_transcript) AS without_transcript
-             FROM cases",
+             FROM cases WHERE NOT expired",
         )
         .one(self)
         .await

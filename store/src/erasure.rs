@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use crate::query::{Pool, Target, query};
 use crate::{Result, Store};
 
-/// Writers of cases share it, so that no case slips in between the tombstones and the deletion.
-pub(crate) const ERASURE_LOCK: &str = "erasure";
+/// Writers of cases share it. Erasure holds it alone, so that no case slips in between tombstone and deletion.
+pub(crate) const CASES_LOCK: &str = "cases";
 
 impl Store {
     /// Removes every case of a subject, named as its events named it, and gives their ids.
@@ -30,7 +30,7 @@ impl Store {
 
     async fn erase(&self, subjects: Vec<String>, mut ids: Vec<String>) -> Result<Vec<String>> {
         let mut transaction = self.begin().await?;
-        transaction.lock(ERASURE_LOCK).await?;
+        transaction.lock(CASES_LOCK).await?;
         let theirs =
             query("SELECT case_id FROM case_subjects WHERE subject = ANY($1)").bind(subjects.clone());
         ids.extend(theirs.all(&mut transaction).await?.into_iter().map(|(id,)| id));

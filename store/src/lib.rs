@@ -4,15 +4,25 @@
 //! Case text is written only as [`pawl_redact::Redacted`]. Whatever derives from a case references it with
 //! `ON DELETE CASCADE`, so erasing the case reaches all of it.
 
+pub mod accounts;
+pub mod audit;
 pub mod case_writes;
 pub mod cases;
 mod connect;
+mod copy;
 pub mod dead_letters;
 pub mod erasure;
 pub mod leases;
 mod query;
+pub mod queue;
+pub mod reports;
 pub mod request_types;
 mod rescan;
+pub mod retention;
+pub mod runs;
+mod sampling;
+pub mod search;
+pub mod status;
 pub mod tasks;
 #[cfg(any(test, feature = "testing"))]
 pub mod testing;
@@ -58,6 +68,8 @@ pub enum Error {
     Corrupt(&'static str),
     #[error("there is no {0} with that id")]
     NotFound(&'static str),
+    #[error("{0}")]
+    Refused(&'static str),
     #[error(transparent)]
     Redaction(#[from] pawl_redact::Error),
 }

@@ -1,0 +1,1 @@
+//! Exports, runs and their results.
