@@ -5,11 +5,12 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Context as _, bail};
+use pawl_ingest::Intake;
 use pawl_redact::{Key, Redactor};
 use pawl_store::{Location, Store};
 use tokio::sync::OnceCell;
 
-use crate::config::Config;
+use crate::config::{self, Config};
 
 const DEFAULT_DATA_DIR: &str = "pawl-data";
 
@@ -22,9 +23,6 @@ pub struct Options {
     /// The configuration file [default: pawl.toml in the data folder, if there is one]
     #[arg(long, global = true, env = "PAWL_CONFIG", value_name = "FILE")]
     pub config: Option<PathBuf>,
-    /// A postgres:// URL, to use PostgreSQL instead of SQLite
-    #[arg(long, global = true, env = "PAWL_DATABASE_URL", hide_env_values = true, value_name = "URL")]
-    pub database_url: Option<String>,
 }
 
 pub struct Context {
@@ -38,13 +36,17 @@ impl Context {
     pub fn new(options: Options) -> anyhow::Result<Self> {
         let data_dir = options.data_dir.clone().unwrap_or(DEFAULT_DATA_DIR.into());
         let file = options.config.clone().or(Some(data_dir.join("pawl.toml")).filter(|file| file.exists()));
-        let config = file.map(|file| Config::read(&file)).transpose()?.unwrap_or_default();
+        let config = Config::load(file.as_deref())?;
         Ok(Self { config, data_dir, options, store: OnceCell::new() })
     }
 
     /// Opens the store on first use, making the data folder and the key if need be.
     pub async fn store(&self) -> anyhow::Result<&Store> {
         self.store.get_or_try_init(|| self.open_store()).await
+    }
+
+    pub async fn intake(&self) -> anyhow::Result<Intake> {
+        Ok(Intake::new(self.store().await?.clone(), &self.config.ingest))
     }
 
     /// For commands that store nothing: uses the supplied or saved key if there is one, else a throwaway key.
@@ -64,12 +66,9 @@ impl Context {
     }
 
     async fn open_store(&self) -> anyhow::Result<Store> {
-        let location = match self.options.database_url.as_deref() {
-            None | Some("") => Location::Sqlite(self.made_data_dir()?.join("pawl.db")),
-            Some(url) if url.starts_with("postgres://") || url.starts_with("postgresql://") => {
-                Location::Postgres(url.into())
-            }
-            Some(_) => bail!("the database URL must begin with postgres://; leave it out to use SQLite"),
+        let location = match &self.config.database.url {
+            Some(url) => postgres(url)?,
+            None => Location::Sqlite(self.made_data_dir()?.join("pawl.db")),
         };
         let key = match supplied_key()? {
             Some(key) => key,
@@ -96,8 +95,15 @@ impl Context {
     }
 }
 
+pub fn postgres(url: &str) -> anyhow::Result<Location> {
+    if !url.starts_with("postgres://") && !url.starts_with("postgresql://") {
+        bail!("a database URL must begin with postgres://; SQLite needs none");
+    }
+    Ok(Location::Postgres(url.into()))
+}
+
 /// Only from the environment: a flag would show in the process list.
 fn supplied_key() -> anyhow::Result<Option<Key>> {
-    let hex = std::env::var("PAWL_KEY").ok();
+    let hex = config::variable("PAWL_KEY", |name| std::env::var(name).ok())?;
     hex.map(|hex| Key::from_hex(hex.trim()).context("PAWL_KEY")).transpose()
 }

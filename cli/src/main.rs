@@ -9,8 +9,11 @@ mod output;
 use std::io::{self, IsTerminal};
 use std::process::ExitCode;
 
+use anyhow::Context as _;
 use clap::Parser;
-use tracing_subscriber::EnvFilter;
+use tracing::Level;
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::prelude::*;
 
 /// Some records were rejected, and the others were handled.
 const SOME_REJECTED: u8 = 1;
@@ -30,7 +33,13 @@ struct Cli {
 #[tokio::main]
 async fn main() -> ExitCode {
     let Cli { options, command } = Cli::parse();
-    start_logging();
+    // A panic's own message can quote the text that was being handled.
+    std::panic::set_hook(Box::new(|panic| {
+        eprintln!(
+            "pawl: internal error at {}",
+            panic.location().map(ToString::to_string).unwrap_or_default()
+        );
+    }));
     match run(options, command).await {
         Ok(code) => code,
         Err(error) if error.is::<output::PipeClosed>() => ExitCode::SUCCESS,
@@ -43,17 +52,21 @@ async fn main() -> ExitCode {
 
 async fn run(options: context::Options, command: commands::Command) -> anyhow::Result<ExitCode> {
     let context = context::Context::new(options)?;
+    start_logging(&context.config.log)?;
     let result = commands::run(command, &context).await;
     context.close().await;
     result
 }
 
-fn start_logging() {
-    let filter = EnvFilter::try_from_env("PAWL_LOG").unwrap_or_else(|_| "warn,pawl=info".into());
-    tracing_subscriber::fmt()
-        .with_env_filter(filter)
-        .with_writer(io::stderr)
-        .with_ansi(io::stderr().is_terminal())
-        .with_target(false)
-        .init();
+fn start_logging(settings: &config::Log) -> anyhow::Result<()> {
+    let level: Level = settings.level.parse().context("`log.level`")?;
+    // Libraries stay at warnings whatever the level: their debug lines can hold payloads and secrets.
+    let filter = Targets::new().with_default(level.min(Level::WARN)).with_target("pawl", level);
+    let lines = tracing_subscriber::fmt::layer().with_writer(io::stderr).with_target(false);
+    let lines = match settings.json {
+        true => lines.json().flatten_event(true).boxed(),
+        false => lines.with_ansi(io::stderr().is_terminal()).boxed(),
+    };
+    tracing_subscriber::registry().with(lines).with(filter).init();
+    Ok(())
 }

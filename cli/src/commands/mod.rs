@@ -1,11 +1,13 @@
 //! One module for each command or family of commands.
 
+mod accounts;
 mod cases;
 mod dead_letters;
 mod erase;
 mod ingest;
 mod judge;
 mod redact;
+mod suite;
 mod tasks;
 mod traffic;
 mod types;
@@ -29,6 +31,10 @@ pub enum Command {
     Types(types::Command),
     #[command(flatten)]
     Tasks(tasks::Command),
+    #[command(flatten)]
+    Suite(suite::Command),
+    #[command(flatten)]
+    Accounts(accounts::Command),
     /// Remove all that derives from a subject or a case, and keep it out
     Erase(erase::Args),
     /// See the Kafka records that were rejected
@@ -44,6 +50,8 @@ pub async fn run(command: Command, context: &Context) -> anyhow::Result<ExitCode
         Command::Cases(command) => cases::run(command, context).await,
         Command::Types(command) => types::run(command, context).await,
         Command::Tasks(command) => tasks::run(command, context).await,
+        Command::Suite(command) => suite::run(command, context).await,
+        Command::Accounts(command) => accounts::run(command, context).await,
         Command::Erase(args) => erase::run(args, context).await,
         Command::DeadLetters(command) => dead_letters::run(command, context).await,
     }

@@ -48,7 +48,7 @@ impl Pawl {
     pub fn command(&self, args: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_pawl"));
         command.current_dir(self.folder.path()).arg("--data-dir").arg(self.data_dir()).args(args);
-        for name in ["PAWL_CONFIG", "PAWL_DATABASE_URL", "PAWL_KEY", "PAWL_KAFKA_BROKERS", "PAWL_LOG"] {
+        for (name, _) in std::env::vars().filter(|(name, _)| name.starts_with("PAWL_")) {
             command.env_remove(name);
         }
         command.envs(self.database_url.iter().map(|url| ("PAWL_DATABASE_URL", url)));

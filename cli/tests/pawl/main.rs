@@ -2,7 +2,10 @@
 
 mod binary;
 mod findings;
+mod formats;
 mod ingest;
 mod redaction;
 mod request_types;
+mod suite;
 mod tasks;
+mod web;

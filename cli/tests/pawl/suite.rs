@@ -1,0 +1,1 @@
+//! Exports, runs and the release gate.
