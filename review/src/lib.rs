@@ -1,1 +1,3 @@
 //! People's decisions on cases and tasks.
+
+pub mod request_types;

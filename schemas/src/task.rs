@@ -1,1 +1,0 @@
-//! A regression task: its input, environment, reference, graders and proof.
