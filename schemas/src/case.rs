@@ -1,5 +1,7 @@
 //! A case: everything that the events with one id say together.
 
+mod fragment;
+
 use std::cmp::Reverse;
 
 use chrono::{DateTime, Utc};
@@ -7,6 +9,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{Event, Resolution};
+pub use fragment::{Fragment, Opening, Part, Step};
 
 /// A stored case, as later stages read it.
 #[derive(Debug, Clone, PartialEq)]
@@ -53,8 +56,13 @@ pub enum Judgement {
 /// depends on their content alone, so any order of arrival gives the same case.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct CaseHistory {
-    /// Never empty; weakest first.
+    /// Weakest first. Empty only if there are fragments.
     received: Vec<Received>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    fragments: Vec<Fragment>,
+    /// What the fragments say together.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    assembled: Option<Box<Event>>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -80,19 +88,57 @@ impl Received {
 
 impl CaseHistory {
     pub fn new(fingerprint: String, event: Event) -> Self {
-        Self { received: vec![Received::new(fingerprint, event)] }
+        Self { received: vec![Received::new(fingerprint, event)], fragments: Vec::new(), assembled: None }
+    }
+
+    pub fn from_fragment(fragment: Fragment) -> Self {
+        Self { received: Vec::new(), fragments: vec![fragment], assembled: None }
     }
 
     pub fn id(&self) -> &str {
-        &self.received[0].event.id
+        &self.events().next().expect("a history is never empty").id
     }
 
     pub fn contains(&self, fingerprint: &str) -> bool {
         self.received.iter().any(|received| received.fingerprint == fingerprint)
+            || self.fragments.iter().any(|fragment| fragment.fingerprint == fingerprint)
     }
 
     pub fn add(&mut self, fingerprint: String, event: Event) {
-        self.received.push(Received::new(fingerprint, event));
+        self.receive(Received::new(fingerprint, event));
+    }
+
+    /// Adds the whole events of a history that has turned out to be of the same case.
+    pub fn add_events_of(&mut self, other: Self) {
+        for received in other.received {
+            if !self.contains(&received.fingerprint) {
+                self.receive(received);
+            }
+        }
+    }
+
+    /// In order of arrival.
+    pub fn fragments(&self) -> &[Fragment] {
+        &self.fragments
+    }
+
+    /// It shows in the merged case only through [`Self::set_assembled`].
+    pub fn add_fragment(&mut self, fragment: Fragment) {
+        self.fragments.push(fragment);
+        self.assembled = None;
+    }
+
+    pub fn set_assembled(&mut self, event: Event) {
+        self.assembled = Some(Box::new(event));
+    }
+
+    /// The events that came whole, without the fragments.
+    pub fn whole_events(&self) -> impl Iterator<Item = &Event> {
+        self.received.iter().map(|received| &received.event)
+    }
+
+    fn receive(&mut self, received: Received) {
+        self.received.push(received);
         self.received.sort_by_cached_key(Received::strength);
         // A producer that resends a growing conversation must not make the case grow quadratically.
         let fullest = (0..self.received.len()).max_by_key(|&i| self.received[i].transcript_length);
@@ -103,12 +149,16 @@ impl CaseHistory {
         }
     }
 
+    /// Everything that arrived.
     pub fn events(&self) -> impl Iterator<Item = &Event> {
-        self.received.iter().map(|received| &received.event)
+        self.whole_events().chain(self.fragments.iter().map(|fragment| &fragment.event))
     }
 
+    /// Everything that holds text.
     pub fn events_mut(&mut self) -> impl Iterator<Item = &mut Event> {
-        self.received.iter_mut().map(|received| &mut received.event)
+        let fragments = self.fragments.iter_mut().map(|fragment| &mut fragment.event);
+        let whole = self.received.iter_mut().map(|received| &mut received.event);
+        whole.chain(fragments).chain(self.assembled.as_deref_mut())
     }
 
     pub fn failed_at(&self) -> Option<DateTime<Utc>> {
@@ -116,7 +166,11 @@ impl CaseHistory {
     }
 
     /// The case in the event's form.
-    pub fn merged(self) -> Event {
+    pub fn merged(mut self) -> Event {
+        let from_fragments = self.assembled.take().map(|event| *event);
+        if let Some(event) = from_fragments.or_else(|| Some(self.fragments.pop()?.event)) {
+            self.add(String::new(), event);
+        }
         let conversation = self
             .received
             .iter()
@@ -134,7 +188,8 @@ impl CaseHistory {
     }
 }
 
-fn overlay(weak: Event, strong: Event) -> Event {
+/// Both events' fields, with `strong`'s where both have one.
+pub fn overlay(weak: Event, strong: Event) -> Event {
     let same_sampling = weak.kind.is_failure() == strong.kind.is_failure();
     Event {
         id: strong.id,
