@@ -8,15 +8,34 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Judgement, Kind};
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct RequestType {
     /// Stays the same from week to week.
     pub id: String,
     pub name: String,
-    /// The producer's `request_type`, when the type comes from one.
+    pub named_by: NameSource,
+    /// The producer's `request_type`, when the type comes from one; the first, when several were merged.
     pub label: Option<String>,
     /// Typical cases, most typical first.
     pub example_case_ids: Vec<String>,
+}
+
+/// Where a type's name comes from.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum NameSource {
+    /// Phrases that are frequent in its requests and rare in others.
+    #[default]
+    KeyPhrases,
+    /// The producer's `request_type`.
+    Producer,
+    Person,
+    LanguageModel {
+        model: String,
+        prompt_version: String,
+    },
+    /// It is one of the two types that every agent has: for stray requests, and for no request.
+    Pawl,
 }
 
 /// One published version of an agent's request types.

@@ -1,0 +1,165 @@
+//! Keeps every case embedded and typed. Any number of workers may share a database.
+
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use chrono::{DateTime, Utc};
+use pawl_models::embedding::{Embedder, ModelFiles, Settings};
+use pawl_store::Store;
+use tokio::sync::OnceCell;
+
+use super::analysis::analyse;
+use super::assignment::assign_waiting;
+use super::publishing::{is_due, publish};
+use super::{Error, compute};
+
+/// Whole transcripts are in memory a batch at a time.
+const BATCH: usize = 512;
+/// So that a backlog gets types as it goes, and a server that is told to stop need not finish it.
+const BATCHES_PER_REFRESH: usize = 16;
+const CLAIM_TERM: Duration = Duration::from_secs(120);
+/// Outliving it does no harm: of two versions made from the same one, only the first is published.
+const LEASE_TERM: Duration = Duration::from_secs(30);
+const LEASE_POLL: Duration = Duration::from_millis(100);
+
+/// What one call did.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Progress {
+    pub analysed: usize,
+    /// Versions of request types, over all agents.
+    pub published: usize,
+}
+
+/// Keep one for the life of the process: it loads the model when a case first needs it, and holds on to it.
+pub struct Worker {
+    store: Store,
+    settings: Settings,
+    model: OnceCell<Arc<Model>>,
+}
+
+struct Model {
+    files: ModelFiles,
+    embedder: OnceLock<Embedder>,
+}
+
+impl Worker {
+    pub fn new(store: Store, settings: Settings) -> Self {
+        Self { store, settings, model: OnceCell::new() }
+    }
+
+    /// Does a bounded share of the waiting work, leaving to other workers what they have begun. With nothing
+    /// to do it costs a few indexed reads. Call it again at once while it analyses anything.
+    pub async fn refresh(&self) -> Result<Progress, Error> {
+        self.work(false, &mut |_| ()).await
+    }
+
+    /// Returns when every case that was stored before the call is embedded and typed, and the types take
+    /// account of them all, whatever other workers are doing.
+    pub async fn catch_up(&self) -> Result<Progress, Error> {
+        self.catch_up_with(|_| ()).await
+    }
+
+    /// The same, calling `on_batch` with the number of cases analysed so far.
+    pub async fn catch_up_with(&self, mut on_batch: impl FnMut(usize) + Send) -> Result<Progress, Error> {
+        self.work(true, &mut on_batch).await
+    }
+
+    async fn work(&self, finish: bool, on_batch: &mut (dyn FnMut(usize) + Send)) -> Result<Progress, Error> {
+        let (started, mut progress) = (Utc::now(), Progress::default());
+        let agents = self.store.agents_to_type().await?;
+        if agents.is_empty() {
+            return Ok(progress);
+        }
+        let model = self.model.get_or_try_init(|| self.adopt_model()).await?;
+        for batches in 0.. {
+            self.check_model(model).await?;
+            let ids = if finish || batches < BATCHES_PER_REFRESH {
+                self.next_batch(started, finish).await?
+            } else {
+                Vec::new()
+            };
+            if ids.is_empty() {
+                break;
+            }
+            let (cases, shared) = (self.store.unanalysed(ids, model.files.id()).await?, model.clone());
+            let analyses = compute(move || analyse(cases, || shared.embedder())).await?;
+            progress.analysed += self.store.save_analyses(model.files.id(), analyses).await?;
+            on_batch(progress.analysed);
+        }
+        for agent in agents {
+            progress.published += usize::from(self.type_cases(&agent, model, finish).await?);
+        }
+        Ok(progress)
+    }
+
+    /// Only once: workers that disagree on the model must not take turns to embed everything again.
+    async fn adopt_model(&self) -> Result<Arc<Model>, Error> {
+        let settings = self.settings.clone();
+        let files = compute(move || ModelFiles::find(&settings)).await?;
+        let model = Arc::new(Model { files, embedder: OnceLock::new() });
+        if self.store.embedding_model().await?.as_deref() != Some(model.files.id()) {
+            // A model that cannot be run must not displace the vectors of one that can.
+            let shared = model.clone();
+            compute(move || shared.embedder().map(drop)).await?;
+            self.store.adopt_embedding_model(model.files.id()).await?;
+        }
+        Ok(model)
+    }
+
+    async fn check_model(&self, model: &Model) -> Result<(), Error> {
+        let is_current = self.store.embedding_model().await?.as_deref() == Some(model.files.id());
+        if is_current { Ok(()) } else { Err(Error::ModelReplaced) }
+    }
+
+    async fn next_batch(&self, until: DateTime<Utc>, finish: bool) -> Result<Vec<String>, Error> {
+        let waiting = self.store.unanalysed_ids(until, BATCH).await?;
+        if waiting.is_empty() {
+            return Ok(waiting);
+        }
+        let claimed = self.store.claim_unanalysed(until, BATCH, CLAIM_TERM).await?;
+        // Redoing another worker's last batch is quicker than finding out whether it is still alive.
+        Ok(if claimed.is_empty() && finish { waiting } else { claimed })
+    }
+
+    /// Gives whether it published a version.
+    async fn type_cases(&self, agent: &str, model: &Model, finish: bool) -> Result<bool, Error> {
+        let (store, model_id) = (&self.store, model.files.id());
+        loop {
+            let mut freshness = store.catalogue_freshness(agent).await?;
+            let mut new_labels = false;
+            if freshness.model == model_id && freshness.untyped + freshness.to_reassign > 0 {
+                new_labels = assign_waiting(store, agent).await?;
+                freshness = store.catalogue_freshness(agent).await?;
+            }
+            if !new_labels && !is_due(&freshness, model_id, finish) {
+                return Ok(false);
+            }
+            self.check_model(model).await?;
+            if freshness.model != model_id && store.has_vectors_not_of(agent, model_id).await? {
+                return Ok(false);
+            }
+
+            if let Some(lease) = store.take_lease(&format!("request types of {agent}"), LEASE_TERM).await? {
+                let published = publish(store, agent, model_id, freshness.version).await;
+                store.release_lease(lease).await?;
+                if published? {
+                    assign_waiting(store, agent).await?;
+                    return Ok(true);
+                }
+            } else if finish {
+                tokio::time::sleep(LEASE_POLL).await;
+            } else {
+                return Ok(false);
+            }
+        }
+    }
+}
+
+impl Model {
+    fn embedder(&self) -> Result<&Embedder, pawl_models::embedding::Error> {
+        match self.embedder.get() {
+            Some(embedder) => Ok(embedder),
+            None => Embedder::open(&self.files).map(|embedder| self.embedder.get_or_init(|| embedder)),
+        }
+    }
+}

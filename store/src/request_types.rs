@@ -1,1 +1,0 @@
-//! Requests, their vectors, and the published request types.

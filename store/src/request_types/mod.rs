@@ -1,0 +1,42 @@
+//! Each case's request, vector and type, and each agent's catalogue of request types.
+
+mod analyses;
+mod assignments;
+mod catalogue;
+mod observations;
+
+#[allow(unused_imports)]
+pub(crate) use analyses::forget_request;
+pub use analyses::{Analysis, Unanalysed};
+pub use assignments::{Member, Members, Standing};
+pub use catalogue::{Catalogue, Entry, Freshness, Publication, Scope};
+pub use observations::{Among, NearCase};
+
+use crate::erasure::CASES_LOCK;
+use crate::query::Transaction;
+use crate::{Result, Store};
+
+/// The key in `settings` of the id of the model whose vectors are current.
+const MODEL_SETTING: &str = "embedding model";
+
+impl Store {
+    /// A transaction beside which no case is written or erased, and no other worker writes. These writes
+    /// are brief, and touch many cases in no set order, which would otherwise deadlock with ingest.
+    async fn begin_alone(&self) -> Result<Transaction> {
+        let mut transaction = self.begin().await?;
+        transaction.lock(CASES_LOCK).await?;
+        Ok(transaction)
+    }
+}
+
+/// Only a vector's direction matters, so it is scaled to fill a byte for each dimension.
+fn encode_vector(vector: &[f32]) -> Vec<u8> {
+    let scale = 127.0 / vector.iter().fold(f32::MIN_POSITIVE, |largest, value| value.abs().max(largest));
+    vector.iter().map(|value| (value * scale).round() as i8 as u8).collect()
+}
+
+fn decode_vector(bytes: &[u8]) -> Vec<f32> {
+    let squares: i32 = bytes.iter().map(|&byte| i32::from(byte as i8).pow(2)).sum();
+    let scale = (squares.max(1) as f32).sqrt().recip();
+    bytes.iter().map(|&byte| f32::from(byte as i8) * scale).collect()
+}
