@@ -1,0 +1,45 @@
+//! The stylesheets, scripts and icons, compiled into the binary.
+
+use std::sync::LazyLock;
+
+use axum::http::{Method, header};
+use axum::response::{IntoResponse, Response};
+
+use crate::routes::{Route, Visit};
+use crate::{Error, Result};
+
+macro_rules! files {
+    ($($name:literal),* $(,)?) => { &[$(($name, include_str!(concat!("../assets/", $name)))),*] };
+}
+
+const FILES: &[(&str, &str)] = files!["app.css", "icon.svg"];
+
+/// Part of every asset's path, so that browsers may keep them for good.
+static VERSION: LazyLock<String> = LazyLock::new(|| {
+    let mut hasher = blake3::Hasher::new();
+    for (_, content) in FILES {
+        hasher.update(content.as_bytes());
+    }
+    hasher.finalize().to_hex()[..10].to_owned()
+});
+
+pub fn url(name: &str) -> String {
+    format!("/assets/{}/{name}", *VERSION)
+}
+
+pub fn routes() -> Vec<Route> {
+    vec![Route::open(Method::GET, "/assets/{*id}", serve)]
+}
+
+async fn serve(visit: Visit) -> Result<Response> {
+    let (version, name) = visit.id.split_once('/').unwrap_or_default();
+    let (_, content) = FILES.iter().find(|file| file.0 == name).ok_or(Error::NotFound("file"))?;
+    let kind = match name.rsplit('.').next() {
+        Some("css") => "text/css; charset=utf-8",
+        Some("js") => "text/javascript; charset=utf-8",
+        _ => "image/svg+xml",
+    };
+    // During an upgrade, a page from one version may ask a process of the other.
+    let keep = if version == *VERSION { "public, max-age=31536000, immutable" } else { "no-store" };
+    Ok(([(header::CONTENT_TYPE, kind), (header::CACHE_CONTROL, keep)], *content).into_response())
+}
