@@ -60,7 +60,7 @@ impl<'a> Call<'a> {
 }
 
 /// Whether `call` is one that `fault` is about.
-pub(crate) fn strikes(fault: &Fault, call: &Action) -> bool {
+pub fn strikes(fault: &Fault, call: &Action) -> bool {
     fault.tool == call.name && fault.when.iter().all(|(key, value)| covers(value, &call.arguments[key]))
 }
 

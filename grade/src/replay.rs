@@ -5,7 +5,7 @@ use pawl_schemas::{Action, Exchange, Message};
 use serde_json::{Value, json};
 
 use crate::access;
-use crate::arguments::{covers, is_prose_key, same_call};
+use crate::arguments::{covers, same_call};
 use crate::calls::strikes;
 use crate::validation::fault_in;
 use crate::wording::speech::asks_to_confirm;
@@ -87,10 +87,19 @@ impl<'a> Replay<'a> {
         &self.unrecorded
     }
 
+    fn happened(&self, writes: &[Action]) -> bool {
+        let is = |write: &Action, effect: &Action| {
+            effect.name == write.name && covers(&write.arguments, &effect.arguments)
+        };
+        writes.iter().all(|write| self.effects.iter().any(|effect| is(write, effect)))
+    }
+
     fn strike(&mut self, call: &Action) -> Option<usize> {
-        let mut faults = self.environment.faults.iter().zip(&self.struck);
-        let found = faults
-            .position(|(fault, &struck)| strikes(fault, call) && fault.times.is_none_or(|n| struck < n))?;
+        let found = self.environment.faults.iter().zip(&self.struck).position(|(fault, &struck)| {
+            strikes(fault, call)
+                && fault.times.is_none_or(|times| struck < times)
+                && self.happened(&fault.after)
+        })?;
         self.struck[found] += 1;
         Some(found)
     }
@@ -98,13 +107,8 @@ impl<'a> Replay<'a> {
     /// Of the results recorded for this call, those of the latest state reached are served in turn, the last for ever.
     fn serve(&mut self, call: &Action) -> Option<&'a Fixture> {
         let fixtures = &self.environment.fixtures;
-        let happened = |write: &Action| {
-            self.effects
-                .iter()
-                .any(|effect| effect.name == write.name && covers(&write.arguments, &effect.arguments))
-        };
         let mut fitting: Vec<usize> = (0..fixtures.len())
-            .filter(|&i| same_call(&fixtures[i].call, call) && fixtures[i].after.iter().all(happened))
+            .filter(|&i| same_call(&fixtures[i].call, call) && self.happened(&fixtures[i].after))
             .collect();
         let latest = fitting.iter().map(|&i| fixtures[i].after.len()).max()?;
         fitting.retain(|&i| fixtures[i].after.len() == latest);
@@ -126,7 +130,7 @@ impl<'a> Replay<'a> {
 
 /// A scratchpad call, which has a thought to note and nothing to look up.
 fn is_note(arguments: &serde_json::Map<String, Value>) -> bool {
-    arguments.len() == 1 && arguments.keys().all(|key| is_prose_key(key) && key.contains("thought"))
+    arguments.len() == 1 && arguments.keys().all(|key| key.contains("thought"))
 }
 
 /// The customer when no language model plays them: a plain yes to a request to confirm, and else the end.

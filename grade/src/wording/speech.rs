@@ -58,6 +58,24 @@ phrases! {
     r"<(?:escalat[a-z]+|hand(?:ed|s|ing)?[ -]?(?:it |this )?(?:off|over)|transferr[a-z]+|human|supervisor|specialist|to a person)>|人工|转接|上报"
 }
 
+phrases! {
+    /// A note or reason says that something was done more than once.
+    pub speaks_of_doubling,
+    r"<(?:twice|double[a-z]*|duplicat[a-z]+|two times|second (?:booking|charge|order|payment))>|重复|两次|两个|两笔"
+}
+
+phrases! {
+    /// The agent holds out the prospect of doing something.
+    pub offers,
+    r"<(?:(?:i|we)(?: can| will|'ll| am going to| could)|you can|you are eligible|(?:is|are) eligible|proceed|go ahead|here (?:is|are) the (?:details|summary)|to summari[sz]e)>|可以为您|可以帮您|将为您|我会|我来"
+}
+
+phrases! {
+    /// A day is named by its distance from today.
+    pub names_relative_day,
+    r"<(?:today|tonight|tomorrow|yesterday|(?:mon|tues|wednes|thurs|fri|satur|sun)day|(?:next|this|same|following|previous|a|one|two|three|\d+) (?:day|week|month|year|weekend)s?|day (?:after|before)|end of|\d+(?:st|nd|rd|th))>|[今明后昨]天|[下本这][个]?[周月]|星期|周[一二三四五六日末]|个月|月底|\d[号天]"
+}
+
 /// The customer gives a go-ahead.
 pub fn agrees(text: &str) -> bool {
     has_yes(text) && !has_no(text)

@@ -4,6 +4,7 @@ mod conditions;
 mod edits;
 mod environment;
 mod proof;
+mod text;
 
 use std::collections::BTreeMap;
 
@@ -14,6 +15,7 @@ pub use environment::{Access, Basis, Environment, Fault, Fixture, Limits, Tool};
 pub use proof::{Check, CheckName, Proof};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+pub use text::TaskText;
 
 use crate::{FailureMode, Kind, Message};
 
@@ -150,7 +152,7 @@ word_enum! {
 }
 
 /// What a candidate agent starts from.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Input {
     /// The conversation up to the first wrong step, without the system prompt.
     pub messages: Vec<Message>,

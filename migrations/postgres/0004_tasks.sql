@@ -1,0 +1,89 @@
+-- Where each task stands. Its text is in task_versions, except for `proof`, which lists show.
+CREATE TABLE tasks (
+    id               TEXT COLLATE "C" PRIMARY KEY,
+    case_id          TEXT COLLATE "C" NOT NULL REFERENCES cases (id) ON DELETE CASCADE,
+    agent            TEXT COLLATE "C" NOT NULL,
+    role             TEXT NOT NULL,
+    split            TEXT NOT NULL,
+    -- These describe the newest version.
+    version          BIGINT NOT NULL,
+    status           TEXT NOT NULL,
+    suite            TEXT NOT NULL,
+    first_wrong_step BIGINT,
+    stage            TEXT,
+    mode             TEXT,
+    proof            TEXT NOT NULL,
+    queued_at        BIGINT NOT NULL,
+    -- Rejected because its case no longer calls for it; it comes back if the case does.
+    withdrawn        BOOLEAN NOT NULL DEFAULT FALSE,
+    approved_version BIGINT,
+    -- Near-duplicates share a signature and have similar sketches. Both are hashes.
+    signature        TEXT COLLATE "C" NOT NULL,
+    sketch           BYTEA NOT NULL,
+    duplicate_of     TEXT COLLATE "C" REFERENCES tasks (id) ON DELETE SET NULL,
+    control_id       TEXT COLLATE "C" REFERENCES tasks (id) ON DELETE SET NULL,
+    -- When to look for a control again, and when to ask a language model that was down.
+    pair_at          BIGINT NOT NULL DEFAULT 0,
+    retry_at         BIGINT,
+    UNIQUE (case_id, role)
+);
+CREATE INDEX tasks_by_status ON tasks (status, queued_at);
+CREATE INDEX tasks_by_signature ON tasks (signature, queued_at) WHERE status <> 'duplicate';
+CREATE INDEX tasks_by_representative ON tasks (duplicate_of);
+CREATE INDEX tasks_by_control ON tasks (control_id);
+CREATE INDEX tasks_orphaned ON tasks (case_id) WHERE status = 'duplicate' AND duplicate_of IS NULL;
+CREATE INDEX tasks_that_control ON tasks (agent, case_id) WHERE role = 'control';
+CREATE INDEX tasks_to_retry ON tasks (retry_at) WHERE retry_at IS NOT NULL;
+CREATE INDEX tasks_to_pair ON tasks (pair_at)
+    WHERE role = 'failure' AND control_id IS NULL AND status IN ('awaiting_review', 'approved');
+
+CREATE TABLE task_versions (
+    task_id     TEXT COLLATE "C" NOT NULL REFERENCES tasks (id) ON DELETE CASCADE,
+    version     BIGINT NOT NULL,
+    suite       TEXT NOT NULL,
+    -- Null when Pawl built this version by itself.
+    author      TEXT,
+    created_at  BIGINT NOT NULL,
+    approved_by TEXT,
+    approved_at BIGINT,
+    rejected_by TEXT,
+    rejected_at BIGINT,
+    reason      TEXT,
+    edits       TEXT NOT NULL,
+    body        TEXT NOT NULL,
+    PRIMARY KEY (task_id, version)
+);
+
+-- The suite that a confirmed finding gives its cases.
+CREATE TABLE case_suites (
+    case_id TEXT COLLATE "C" PRIMARY KEY REFERENCES cases (id) ON DELETE CASCADE,
+    suite   TEXT NOT NULL
+);
+
+CREATE TABLE finding_decisions (
+    key        TEXT COLLATE "C" PRIMARY KEY,
+    confirmed  BOOLEAN NOT NULL,
+    decided_by TEXT NOT NULL,
+    decided_at BIGINT NOT NULL
+);
+
+-- Reviewers' corrections of whether a tool reads or writes.
+CREATE TABLE tool_access (
+    agent  TEXT COLLATE "C" NOT NULL,
+    tool   TEXT COLLATE "C" NOT NULL,
+    access TEXT NOT NULL,
+    PRIMARY KEY (agent, tool)
+);
+
+CREATE TABLE model_answers (
+    case_id  TEXT COLLATE "C" NOT NULL REFERENCES cases (id) ON DELETE CASCADE,
+    -- A keyed hash.
+    question TEXT COLLATE "C" NOT NULL,
+    answer   TEXT NOT NULL,
+    PRIMARY KEY (case_id, question)
+);
+
+CREATE TABLE model_calls (
+    day   TEXT PRIMARY KEY,
+    calls BIGINT NOT NULL
+);
