@@ -21,9 +21,16 @@ mod tests {
 
     #[test]
     fn the_json_schemas_are_current() {
-        for (name, schema) in
-            [("event", schema_for!(crate::Event)), ("report", schema_for!(crate::report::Report))]
-        {
+        for (name, schema) in [
+            ("event", schema_for!(crate::Event)),
+            ("task", schema_for!(crate::task::Task)),
+            ("trial", schema_for!(crate::trial::Trial)),
+            ("verdict", schema_for!(crate::trial::Graded)),
+            ("trial-result", schema_for!(crate::run::TrialResult)),
+            ("summary", schema_for!(crate::run::Summary)),
+            ("gate", schema_for!(crate::run::GateResult)),
+            ("report", schema_for!(crate::report::Report)),
+        ] {
             let text = serde_json::to_string_pretty(&schema).unwrap() + "\n";
             super::assert_current(&format!("schemas/json/{name}.schema.json"), &text);
         }

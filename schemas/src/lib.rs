@@ -9,6 +9,7 @@ pub mod generated;
 pub mod message;
 pub mod report;
 pub mod request_type;
+pub mod run;
 pub mod task;
 pub mod trial;
 pub mod week;
