@@ -10,7 +10,7 @@ use pawl_redact::{Ledger, Redacted};
 use pawl_schemas::CaseHistory;
 
 use crate::erasure::{CASES_LOCK, buried};
-use crate::query::{Param, from_json, query, to_json};
+use crate::query::{Param, Target, Transaction, from_json, query, to_json};
 use crate::{Result, Store, sampling};
 
 /// A case as it is kept, for changing.
@@ -76,34 +76,35 @@ impl CaseWrite {
 impl Store {
     /// Those of `ids` that are stored.
     pub async fn case_records(&self, ids: Vec<String>) -> Result<HashMap<String, CaseRecord>> {
-        let select = query(
-            "SELECT c.id, c.revision, h.history, h.ledger
-             FROM cases c JOIN case_histories h ON h.case_id = c.id WHERE c.id = ANY($1)",
-        );
-        let rows: Vec<(String, i64, String, String)> = select.bind(ids).all(self).await?;
-        rows.into_iter()
-            .map(|(id, revision, history, ledger)| {
-                let (history, ledger) = (from_json(&history, "case")?, from_json(&ledger, "ledger")?);
-                Ok((id, CaseRecord { history, ledger, revision }))
-            })
-            .collect()
+        records(self, ids).await
     }
 
     /// Writes distinct cases in one transaction. Gives the ids of those that it left out because they were
     /// changed or erased since they were read.
-    pub async fn write_cases(&self, mut writes: Vec<CaseWrite>) -> Result<HashSet<String>> {
+    pub async fn write_cases(&self, writes: Vec<CaseWrite>) -> Result<HashSet<String>> {
         if writes.is_empty() {
             return Ok(HashSet::new());
         }
+        let mut transaction = self.begin().await?;
+        transaction.share_lock(CASES_LOCK).await?;
+        let refused = self.write_cases_in(&mut transaction, writes).await?;
+        transaction.commit().await?;
+        Ok(refused)
+    }
+
+    /// The caller holds [`CASES_LOCK`].
+    pub(crate) async fn write_cases_in(
+        &self,
+        transaction: &mut Transaction,
+        mut writes: Vec<CaseWrite>,
+    ) -> Result<HashSet<String>> {
         // Two writers that lock rows in the same order cannot deadlock.
         writes.sort_by(|a, b| a.id.cmp(&b.id));
         let mut refused: HashSet<String> = writes.iter().map(|write| write.id.clone()).collect();
         let marks =
             |write: &CaseWrite| [write.subjects.clone(), vec![self.case_tombstone(&write.id)]].concat();
 
-        let mut transaction = self.begin().await?;
-        transaction.share_lock(CASES_LOCK).await?;
-        let erased = buried(&mut transaction, writes.iter().flat_map(marks).collect()).await?;
+        let erased = buried(&mut *transaction, writes.iter().flat_map(marks).collect()).await?;
         if !erased.is_empty() {
             writes.retain(|write| !marks(write).iter().any(|mark| erased.contains(mark)));
         }
@@ -121,7 +122,7 @@ impl Store {
             histories.push(history);
             links.extend(subjects.into_iter().map(|subject| [subject.into(), (&id).into()]));
             if let Some(ledger) = grown_ledger {
-                self.rescan_derived(&mut transaction, &id, ledger).await?;
+                self.rescan_derived(transaction, &id, ledger).await?;
             }
             ids.push(id);
         }
@@ -133,10 +134,26 @@ impl Store {
         transaction
             .insert::<(), _>("INSERT INTO case_subjects (subject, case_id)", links, "ON CONFLICT DO NOTHING")
             .await?;
-        sampling::admit(&mut transaction, ids).await?;
-        transaction.commit().await?;
+        sampling::admit(transaction, ids).await?;
         Ok(refused)
     }
+}
+
+pub(crate) async fn records<'a>(
+    on: impl Into<Target<'a>>,
+    ids: Vec<String>,
+) -> Result<HashMap<String, CaseRecord>> {
+    let select = query(
+        "SELECT c.id, c.revision, h.history, h.ledger
+             FROM cases c JOIN case_histories h ON h.case_id = c.id WHERE c.id = ANY($1)",
+    );
+    let rows: Vec<(String, i64, String, String)> = select.bind(ids).all(on).await?;
+    rows.into_iter()
+        .map(|(id, revision, history, ledger)| {
+            let (history, ledger) = (from_json(&history, "case")?, from_json(&ledger, "ledger")?);
+            Ok((id, CaseRecord { history, ledger, revision }))
+        })
+        .collect()
 }
 
 const INSERT_CASES: &str = "

@@ -8,8 +8,7 @@ use sqlx::AssertSqlSafe;
 use crate::query::{Pool, Transaction, query};
 use crate::{Error, Result, Store};
 
-const ROWS_PER_PAGE: usize = 500;
-const BYTES_PER_PAGE: usize = 16 << 20;
+const BYTES_PER_PAGE: usize = 4 << 20;
 
 impl Store {
     /// Writes a consistent copy to a new file, while workers go on. The key is not in it.
@@ -82,28 +81,32 @@ async fn copy_table(table: &str, from: &mut Transaction, to: &mut Transaction) -
         columns.iter().map(as_json).collect::<Vec<_>>().join(", ")
     );
     let names = columns.iter().map(|(name, _)| format!(r#""{name}""#)).collect::<Vec<_>>().join(", ");
-    let insert = format!(
-        "INSERT INTO {table} ({names}) OVERRIDING SYSTEM VALUE
-         SELECT {names} FROM json_populate_recordset(NULL::{table}, $1::json)"
-    );
 
+    // Staged, so that one statement inserts all rows: a row may refer to a later one of its own table.
+    sqlx::query("CREATE TEMPORARY TABLE staged (page JSON)").execute(&mut **to).await?;
     let mut rows = sqlx::query_scalar::<_, String>(AssertSqlSafe(select)).fetch(&mut **from);
-    let mut copied = 0;
-    loop {
+    let mut has_more = true;
+    while has_more {
         let (mut page, mut bytes) = (Vec::new(), 0);
-        while page.len() < ROWS_PER_PAGE
-            && bytes < BYTES_PER_PAGE
+        while bytes < BYTES_PER_PAGE
             && let Some(row) = rows.try_next().await?
         {
             bytes += row.len();
             page.push(row);
         }
-        let statement = sqlx::query(AssertSqlSafe(insert.as_str())).bind(format!("[{}]", page.join(",")));
-        copied += statement.execute(&mut **to).await?.rows_affected();
-        if page.len() < ROWS_PER_PAGE && bytes < BYTES_PER_PAGE {
-            break;
-        }
+        has_more = bytes >= BYTES_PER_PAGE;
+        sqlx::query("INSERT INTO staged VALUES ($1::json)")
+            .bind(format!("[{}]", page.join(",")))
+            .execute(&mut **to)
+            .await?;
     }
+    let insert = format!(
+        "INSERT INTO {table} ({names}) OVERRIDING SYSTEM VALUE SELECT {names} FROM (
+             SELECT copied.* FROM staged, json_populate_recordset(NULL::{table}, staged.page) AS copied
+         ) AS all_pages"
+    );
+    let copied = sqlx::query(AssertSqlSafe(insert)).execute(&mut **to).await?.rows_affected();
+    sqlx::query("DROP TABLE staged").execute(&mut **to).await?;
     for (column,) in serials {
         let advance = format!(
             r#"SELECT setval(pg_get_serial_sequence('{table}', '{column}'), MAX("{column}")) FROM {table}"#

@@ -2,21 +2,46 @@
 
 use std::collections::HashSet;
 
+use serde::Serialize;
+
 use crate::query::{Pool, Target, query};
-use crate::{Result, Store};
+use crate::{Error, Result, Store};
 
 /// Writers of cases share it. Erasure holds it alone, so that no case slips in between tombstone and deletion.
 pub(crate) const CASES_LOCK: &str = "cases";
 
+/// What an erasure removed.
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+pub struct Receipt {
+    pub cases: Vec<String>,
+    pub tasks: Vec<String>,
+}
+
+/// What to erase, named as its events named it.
+#[derive(Debug, Clone, Copy)]
+pub enum Erasure<'a> {
+    Subject(&'a str),
+    /// An alias, such as a trace's id, will do.
+    Case(&'a str),
+}
+
 impl Store {
-    /// Removes every case of a subject, named as its events named it, and gives their ids.
-    pub async fn erase_subject(&self, subject_id: &str) -> Result<Vec<String>> {
-        self.erase(vec![self.redactor.subject(subject_id)], Vec::new()).await
+    pub async fn erase(&self, what: Erasure<'_>) -> Result<Receipt> {
+        let receipt = match what {
+            Erasure::Subject(id) => self.bury(vec![self.redactor.subject(id)], Vec::new()).await?,
+            Erasure::Case(id) => self.bury(Vec::new(), vec![self.redactor.case_id(id)]).await?,
+        };
+        self.clear_log().await?;
+        Ok(receipt)
     }
 
     /// Removes cases by their stored ids, and gives those that existed.
     pub async fn erase_cases(&self, ids: Vec<String>) -> Result<Vec<String>> {
-        self.erase(Vec::new(), ids).await
+        let removed = self.bury(Vec::new(), ids).await?.cases;
+        if !removed.is_empty() {
+            self.clear_log().await?;
+        }
+        Ok(removed)
     }
 
     /// Those of `hashes` that were erased: subjects' hashes, or [`Store::case_tombstone`]s.
@@ -28,12 +53,21 @@ impl Store {
         self.redactor.key().hash("erased case", case_id.as_bytes())
     }
 
-    async fn erase(&self, subjects: Vec<String>, mut ids: Vec<String>) -> Result<Vec<String>> {
+    async fn bury(&self, subjects: Vec<String>, mut ids: Vec<String>) -> Result<Receipt> {
         let mut transaction = self.begin().await?;
         transaction.lock(CASES_LOCK).await?;
         let theirs =
             query("SELECT case_id FROM case_subjects WHERE subject = ANY($1)").bind(subjects.clone());
         ids.extend(theirs.all(&mut transaction).await?.into_iter().map(|(id,)| id));
+        // From an alias to its case, and then from each case to all its aliases.
+        for names in [
+            "SELECT case_id FROM case_aliases WHERE alias = ANY($1)",
+            "SELECT alias FROM case_aliases WHERE case_id = ANY($1)",
+        ] {
+            let more = query(names).bind(ids.clone()).all(&mut transaction).await?;
+            ids.extend(more.into_iter().map(|(id,)| id));
+        }
+        let tasks = self.task_ids_of_cases(ids.clone()).await?;
 
         // Cases get tombstones too, since not every event of a case names its subject.
         let hashes = subjects.into_iter().chain(ids.iter().map(|id| self.case_tombstone(id)));
@@ -44,12 +78,21 @@ impl Store {
             delete.all(&mut transaction).await?.into_iter().map(|(id,)| id).collect();
         transaction.commit().await?;
 
-        if matches!(self.pool, Pool::Sqlite(_)) && !removed.is_empty() {
-            // The write-ahead log still holds the pages as they were.
-            query("PRAGMA wal_checkpoint(TRUNCATE)").run(self).await?;
-        }
         removed.sort();
-        Ok(removed)
+        Ok(Receipt { cases: removed, tasks })
+    }
+
+    /// SQLite's write-ahead log still holds deleted pages as they were.
+    pub(crate) async fn clear_log(&self) -> Result<()> {
+        if matches!(self.pool, Pool::Sqlite(_)) {
+            let (busy, _, _): (i64, i64, i64) = query("PRAGMA wal_checkpoint(TRUNCATE)").one(self).await?;
+            if busy != 0 {
+                return Err(Error::Refused(
+                    "the cases are deleted, but a long read keeps their pages in the log; try again",
+                ));
+            }
+        }
+        Ok(())
     }
 }
 

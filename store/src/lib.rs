@@ -5,6 +5,7 @@
 //! `ON DELETE CASCADE`, so erasing the case reaches all of it.
 
 pub mod accounts;
+pub mod aliases;
 pub mod audit;
 pub mod case_writes;
 pub mod cases;

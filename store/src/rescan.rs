@@ -32,7 +32,13 @@ impl Store {
     }
 
     /// Called in the transaction in which a case learns a personal value.
-    pub(crate) async fn rescan_derived(&self, _: &mut Transaction, _case_id: &str, _: Ledger) -> Result<()> {
-        Ok(())
+    pub(crate) async fn rescan_derived(
+        &self,
+        transaction: &mut Transaction,
+        case_id: &str,
+        ledger: Ledger,
+    ) -> Result<()> {
+        crate::request_types::forget_request(transaction, case_id).await?;
+        self.rescan_tasks(transaction, case_id, ledger).await
     }
 }

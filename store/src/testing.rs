@@ -9,8 +9,9 @@ use sqlx::{AssertSqlSafe, Connection, PgConnection};
 use tempfile::TempDir;
 
 use crate::case_writes::CaseWrite;
+use crate::erasure::Erasure;
 use crate::query::to_json;
-use crate::{Location, Store};
+use crate::{Location, Result, Store};
 
 /// Turns each `async fn name(db: TestDatabase) { … }` into the tests `name::sqlite` and `name::postgres`.
 #[macro_export]
@@ -50,6 +51,11 @@ impl TestDatabase {
 
     async fn open(location: Location, folder: Option<TempDir>) -> Self {
         Self { store: Store::open(&location, redactor()).await.unwrap(), location, _folder: folder }
+    }
+
+    /// Gives the ids of the erased cases.
+    pub async fn erase_subject(&self, id: &str) -> Result<Vec<String>> {
+        Ok(self.erase(Erasure::Subject(id)).await?.cases)
     }
 
     /// Redacts and stores one event.
