@@ -45,8 +45,11 @@ need() {
     have "$1" || apt_install "$2" || conda_install "$1" "$2" || give_up "$1"
 }
 
-need_build_tools() {
-    need make make
+# An independent Kafka-compatible broker, with durable storage. Building it takes several minutes, once.
+need_nisshi() {
+    export PATH="$PATH:$tools_dir/nisshi/bin"
+    have nisshi || CARGO_PROFILE_DEV_DEBUG=false cargo install nisshi --version 0.8.1 --locked --debug \
+        --ignore-rust-version --no-default-features --features dynostore,libsql --root "$tools_dir/nisshi"
 }
 
 find_postgres() {

@@ -28,7 +28,6 @@ pub struct Options {
 pub struct Context {
     pub config: Config,
     pub data_dir: PathBuf,
-    pub options: Options,
     store: OnceCell<Store>,
 }
 
@@ -37,7 +36,7 @@ impl Context {
         let data_dir = options.data_dir.clone().unwrap_or(DEFAULT_DATA_DIR.into());
         let file = options.config.clone().or(Some(data_dir.join("pawl.toml")).filter(|file| file.exists()));
         let config = Config::load(file.as_deref())?;
-        Ok(Self { config, data_dir, options, store: OnceCell::new() })
+        Ok(Self { config, data_dir, store: OnceCell::new() })
     }
 
     /// Opens the store on first use, making the data folder and the key if need be.

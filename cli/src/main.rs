@@ -1,13 +1,16 @@
 //! The `pawl` binary: reads the configuration, and wires the stages together.
 
+mod analysis;
 mod commands;
 mod config;
 mod context;
 mod input;
 mod output;
+mod serve;
 
 use std::io::{self, IsTerminal};
 use std::process::ExitCode;
+use std::sync::OnceLock;
 
 use anyhow::Context as _;
 use clap::Parser;
@@ -20,6 +23,8 @@ const SOME_REJECTED: u8 = 1;
 /// The command could not do its work. clap uses the same code for a wrong command line.
 const FAILED: u8 = 2;
 
+static JSON_LOG: OnceLock<bool> = OnceLock::new();
+
 /// Turns an AI agent's production failures into reviewed regression tasks, and tells input drift from regression.
 #[derive(Parser)]
 #[command(name = "pawl", version)]
@@ -30,8 +35,7 @@ struct Cli {
     command: commands::Command,
 }
 
-#[tokio::main]
-async fn main() -> ExitCode {
+fn main() -> ExitCode {
     let Cli { options, command } = Cli::parse();
     // A panic's own message can quote the text that was being handled.
     std::panic::set_hook(Box::new(|panic| {
@@ -40,21 +44,30 @@ async fn main() -> ExitCode {
             panic.location().map(ToString::to_string).unwrap_or_default()
         );
     }));
-    match run(options, command).await {
+    match run(options, command) {
         Ok(code) => code,
         Err(error) if error.is::<output::PipeClosed>() => ExitCode::SUCCESS,
         Err(error) => {
-            eprintln!("pawl: {error:#}");
+            match JSON_LOG.get() {
+                Some(true) => tracing::error!("{error:#}"),
+                _ => eprintln!("pawl: {error:#}"),
+            }
             ExitCode::from(FAILED)
         }
     }
 }
 
-async fn run(options: context::Options, command: commands::Command) -> anyhow::Result<ExitCode> {
+fn run(options: context::Options, command: commands::Command) -> anyhow::Result<ExitCode> {
     let context = context::Context::new(options)?;
     start_logging(&context.config.log)?;
-    let result = commands::run(command, &context).await;
-    context.close().await;
+    let runtime = tokio::runtime::Runtime::new()?;
+    let result = runtime.block_on(async {
+        let result = commands::run(command, &context).await;
+        context.close().await;
+        result
+    });
+    // Work that a signal cut short, such as a model's download, must not hold up the exit.
+    runtime.shutdown_background();
     result
 }
 
@@ -67,6 +80,7 @@ fn start_logging(settings: &config::Log) -> anyhow::Result<()> {
         true => lines.json().flatten_event(true).boxed(),
         false => lines.with_ansi(io::stderr().is_terminal()).boxed(),
     };
+    JSON_LOG.get_or_init(|| settings.json);
     tracing_subscriber::registry().with(lines).with(filter).init();
     Ok(())
 }

@@ -2,8 +2,10 @@
 
 use std::process::ExitCode;
 
-use serde_json::json;
+use anyhow::Context as _;
+use pawl_store::erasure::Erasure;
 
+use crate::analysis::Analysis;
 use crate::context::Context;
 use crate::output;
 
@@ -20,14 +22,17 @@ pub struct Args {
 
 pub async fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
     let store = context.store().await?;
-    let erased = match args.subject {
-        Some(subject) => store.erase_subject(subject.trim()).await?,
-        None => {
-            store
-                .erase_cases(args.case.iter().map(|id| store.redactor().case_id(id.trim())).collect())
-                .await?
-        }
+    let what = match (&args.subject, &args.case) {
+        (Some(subject), _) => Erasure::Subject(subject.trim()),
+        (None, case) => Erasure::Case(case.as_deref().unwrap_or_default().trim()),
     };
-    output::print_json(&json!({"erased_cases": erased}))?;
+    let receipt = store.erase(what).await?;
+    output::print_json(&receipt)?;
+    // Request types are named after phrases of their cases. Without a model there are none yet.
+    if !receipt.cases.is_empty() && store.embedding_model().await?.is_some() {
+        let refreshed = Analysis::new(context).await?.refresh().await;
+        refreshed
+            .context("the cases are erased, but request types keep their names until the next analysis")?;
+    }
     Ok(ExitCode::SUCCESS)
 }

@@ -2,11 +2,15 @@
 
 mod accounts;
 mod cases;
+mod copies;
 mod dead_letters;
+mod doctor;
 mod erase;
 mod ingest;
 mod judge;
 mod redact;
+mod serve;
+mod status;
 mod suite;
 mod tasks;
 mod traffic;
@@ -18,6 +22,8 @@ use crate::context::Context;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    /// Run the consumer, the workers and the review pages
+    Serve(serve::Args),
     /// Redact and store the events in files
     Ingest(ingest::Args),
     #[command(flatten)]
@@ -40,10 +46,20 @@ pub enum Command {
     /// See the Kafka records that were rejected
     #[command(subcommand)]
     DeadLetters(dead_letters::Command),
+    /// Show how much is stored, and how much is waiting
+    Status(status::Args),
+    /// Try the configuration, the database, the broker and the embedding model
+    Doctor,
+    #[command(flatten)]
+    Copies(copies::Command),
 }
 
 pub async fn run(command: Command, context: &Context) -> anyhow::Result<ExitCode> {
     match command {
+        Command::Serve(args) => serve::run(args, context).await,
+        Command::Status(args) => status::run(args, context).await,
+        Command::Doctor => doctor::run(context).await,
+        Command::Copies(command) => copies::run(command, context).await,
         Command::Ingest(args) => ingest::run(args, context).await,
         Command::Traffic(command) => traffic::run(command, context).await,
         Command::Redact(command) => redact::run(command, context).await,

@@ -83,3 +83,47 @@ pub fn variable(name: &str, environment: impl Fn(&str) -> Option<String>) -> any
         (text, None) => Ok(text),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn with(variables: &[(&str, &str)]) -> anyhow::Result<Config> {
+        overlay(Config::default(), |name| {
+            variables.iter().find(|(n, _)| *n == name).map(|(_, v)| v.to_string())
+        })
+    }
+
+    #[test]
+    fn a_variable_is_read_as_its_settings_type() {
+        let secret = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&secret, "postgres://db/pawl\r\n").unwrap();
+        let config = with(&[
+            ("PAWL_KAFKA_PASSWORD", "007"),
+            ("PAWL_KAFKA_TOPICS", "a, b"),
+            ("PAWL_KAFKA_CLIENT", r#"{ "fetch.max.bytes" = 1000000 }"#),
+            ("PAWL_LOG_JSON", "true"),
+            ("PAWL_DATABASE_URL_FILE", secret.path().to_str().unwrap()),
+        ])
+        .unwrap();
+        assert_eq!((config.kafka.password.as_deref(), config.log.json), (Some("007"), true));
+        assert_eq!((config.kafka.topics, config.kafka.client.len()), (vec!["a".into(), "b".into()], 1));
+        assert_eq!(config.database.url.as_deref(), Some("postgres://db/pawl"));
+    }
+
+    #[test]
+    fn a_wrong_variable_is_named_and_not_quoted() {
+        let error = with(&[("PAWL_LOG_JSON", "hunter2")]).err().unwrap().to_string();
+        assert_eq!(error, "PAWL_LOG_JSON: expected a boolean");
+    }
+
+    #[test]
+    fn no_two_settings_share_a_variable() {
+        let mut names: Vec<_> =
+            settings().iter().flat_map(|s| [s.variable(), s.variable() + "_FILE"]).collect();
+        let all = names.len();
+        names.sort();
+        names.dedup();
+        assert_eq!(names.len(), all);
+    }
+}

@@ -1,6 +1,8 @@
 //! The configuration: one TOML file with a section for each stage, and overrides from the environment.
 
 mod environment;
+#[cfg(test)]
+mod reference;
 
 use std::fs::File;
 use std::io::Read;
@@ -22,6 +24,10 @@ pub struct Config {
     pub ingest: pawl_ingest::Settings,
     pub redaction: pawl_redact::Settings,
     pub embedding: pawl_models::embedding::Settings,
+    pub language_model: pawl_models::language::Settings,
+    pub retention: pawl_store::retention::Settings,
+    pub web: pawl_web::Settings,
+    pub notifications: pawl_report::notify::Settings,
 }
 
 /// Where cases are kept.

@@ -11,6 +11,8 @@ use tempfile::TempDir;
 pub struct Pawl {
     folder: TempDir,
     database_url: Option<String>,
+    /// A process whose view of the file system is to be used.
+    namespace: Option<u32>,
 }
 
 pub struct Ran {
@@ -22,12 +24,19 @@ pub struct Ran {
 impl Pawl {
     /// On SQLite.
     pub fn new() -> Self {
-        Self { folder: TempDir::new().unwrap(), database_url: None }
+        Self { folder: TempDir::new().unwrap(), database_url: None, namespace: None }
     }
 
     pub fn on_postgres() -> Self {
-        let url = tokio::runtime::Runtime::new().unwrap().block_on(pawl_store::testing::new_postgres_url());
-        Self { database_url: Some(url), ..Self::new() }
+        Self::on(new_postgres_url())
+    }
+
+    pub fn on(database_url: String) -> Self {
+        Self { database_url: Some(database_url), ..Self::new() }
+    }
+
+    pub fn enter_namespace_of(&mut self, process: u32) {
+        self.namespace = Some(process);
     }
 
     pub fn data_dir(&self) -> PathBuf {
@@ -47,6 +56,18 @@ impl Pawl {
 
     pub fn command(&self, args: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_pawl"));
+        if let Some(process) = self.namespace {
+            let program = std::mem::replace(&mut command, Command::new("nsenter"));
+            command.args([
+                "--user",
+                "--mount",
+                "--preserve-credentials",
+                "--wd=.",
+                "--target",
+                &process.to_string(),
+            ]);
+            command.arg(program.get_program());
+        }
         command.current_dir(self.folder.path()).arg("--data-dir").arg(self.data_dir()).args(args);
         for (name, _) in std::env::vars().filter(|(name, _)| name.starts_with("PAWL_")) {
             command.env_remove(name);
@@ -74,7 +95,10 @@ impl Pawl {
 
     /// Every byte in the data folder, as lower-case text.
     pub fn on_disk(&self) -> String {
-        let files = fs::read_dir(self.data_dir()).unwrap().map(|entry| entry.unwrap().path());
+        let root = self.namespace.map(|process| format!("/proc/{process}/root")).unwrap_or_default();
+        let files = fs::read_dir(format!("{root}{}", self.data_dir().display()))
+            .unwrap()
+            .map(|entry| entry.unwrap().path());
         let bytes: Vec<u8> =
             files.filter(|path| path.is_file()).flat_map(|path| fs::read(path).unwrap()).collect();
         String::from_utf8_lossy(&bytes).to_lowercase()
@@ -102,4 +126,8 @@ impl Ran {
 
 pub fn json_lines(values: &[Value]) -> String {
     values.iter().map(|value| format!("{value}\n")).collect()
+}
+
+pub fn new_postgres_url() -> String {
+    tokio::runtime::Runtime::new().unwrap().block_on(pawl_store::testing::new_postgres_url())
 }

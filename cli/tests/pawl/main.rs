@@ -1,11 +1,16 @@
 //! End-to-end tests, which drive the real executable.
 
 mod binary;
+mod broker;
+mod faults;
 mod findings;
 mod formats;
 mod ingest;
+mod kafka;
+mod postgres;
 mod redaction;
 mod request_types;
+mod server;
 mod suite;
 mod tasks;
 mod web;
