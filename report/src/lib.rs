@@ -8,7 +8,7 @@ mod document;
 pub mod notify;
 pub mod wording;
 
-pub use document::Document;
+pub use document::{Document, MarkdownEscaper};
 
 /// The styles of the report, which the web pages build on.
 pub const STYLES: &str = include_str!("../templates/report.css");
