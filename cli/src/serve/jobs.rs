@@ -35,7 +35,7 @@ pub async fn run(context: &Context) -> anyhow::Result<()> {
 
 /// Runs `job` for ever with `pause` between runs, and ever longer pauses while it fails.
 async fn repeat(name: &'static str, pause: Duration, job: impl AsyncFn() -> anyhow::Result<()>) {
-    let failures = counter!("pawl_job_failures_total", "job" => name);
+    let failures = counter!("pawl_stage_failures_total", "stage" => name);
     let mut wait_after_failure = SECOND;
     loop {
         match job().await {

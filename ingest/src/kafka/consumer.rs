@@ -186,7 +186,7 @@ async fn commit_patiently(
             Ok(delivered) => return Some((delivery, delivered)),
             Err(error) => warn!("cannot store events, and will try again in {wait:?}: {error}"),
         }
-        metrics::counter!("pawl_job_failures_total", "job" => "ingest").increment(1);
+        metrics::counter!("pawl_stage_failures_total", "stage" => "ingest").increment(1);
         stop.run_until_cancelled(sleep(wait)).await?;
         wait = (wait * 2).min(LONGEST_RETRY_WAIT);
     }
