@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use crate::binary::Pawl;
 use crate::broker::{self, Broker, Mock, Nisshi, TOPIC};
-use crate::server::{Server, wait_for};
+use crate::server::{Server, local_server, wait_for};
 
 fn event(id: &str) -> Vec<u8> {
     let messages = json!([{"role": "user", "content": "Please collect the fridge. ".repeat(20)}]);
@@ -131,16 +131,13 @@ fn doctor_tries_each_part_and_prints_no_secret() {
 /// No broker here accepts OAUTHBEARER, so this goes as far as librdkafka taking the token.
 #[test]
 fn asks_for_an_oauth_token_with_the_client_credentials() {
-    let runtime = tokio::runtime::Runtime::new().unwrap();
     let requests = Arc::new(Mutex::new(Vec::new()));
     let seen = requests.clone();
     let issue = async move |headers: HeaderMap, form: String| {
         seen.lock().unwrap().push((headers["authorization"].clone(), form));
         axum::Json(json!({"access_token": "t0ken", "token_type": "Bearer", "expires_in": 3600}))
     };
-    let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
-    let url = format!("http://{}/", listener.local_addr().unwrap());
-    runtime.spawn(axum::serve(listener, axum::Router::new().fallback(issue)).into_future());
+    let (url, _issuer) = local_server(axum::Router::new().fallback(issue));
 
     let (broker, pawl) = (Mock::start(), Pawl::new());
     let oauth = format!(

@@ -5,6 +5,7 @@ use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
 use tempfile::NamedTempFile;
+use tokio::runtime::Runtime;
 
 use crate::binary::Pawl;
 
@@ -92,6 +93,15 @@ impl Drop for Server {
             );
         }
     }
+}
+
+/// Serves `routes` on loopback, for Pawl to call, until the runtime is dropped. Gives its URL.
+pub fn local_server(routes: axum::Router) -> (String, Runtime) {
+    let runtime = Runtime::new().unwrap();
+    let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
+    let url = format!("http://{}", listener.local_addr().unwrap());
+    runtime.spawn(axum::serve(listener, routes).into_future());
+    (url, runtime)
 }
 
 /// Polls until `ready` gives something.
