@@ -322,6 +322,10 @@ pub enum Note {
     SampleRateChanged { baseline: f64, current: f64 },
     /// The data ends before the week does. The baseline weeks are cut at the same point.
     PartWeek { last_day: NaiveDate },
+    /// Too few failures carry the `request_type`s that traffic was counted for, in the week or its baseline.
+    TrafficCountsUnused,
+    /// The share of cases with a `request_type` varies so much that comparing labels would mislead.
+    LabelsUneven,
 }
 
 impl std::fmt::Display for Note {
@@ -343,6 +347,13 @@ impl std::fmt::Display for Note {
             Self::SampleRateChanged { baseline, current } => write!(
                 f,
                 "The sample rate of successes went from {baseline:.3} to {current:.3}; the figures allow for it."
+            ),
+            Self::TrafficCountsUnused => f.write_str(
+                "Traffic counts were not used: they must cover the week and its baseline, \
+                 and match the request_type of the failures.",
+            ),
+            Self::LabelsUneven => f.write_str(
+                "Cases do not carry a request_type evenly in all weeks, so changes were sought in their text.",
             ),
             Self::PartWeek { last_day } => {
                 write!(
@@ -401,4 +412,13 @@ pub struct Coverage {
     pub task_share: f64,
     /// Cases of the week whose tasks would close the gap: confirmed ones first, typical and unlike each other.
     pub add_case_ids: Vec<String>,
+}
+
+/// How many requests of one of the producer's types an agent had in one day, failed ones included.
+#[derive(Debug, Clone, PartialEq)]
+pub struct TrafficCount {
+    pub request_type: String,
+    /// In the report's time zone.
+    pub day: NaiveDate,
+    pub requests: f64,
 }

@@ -2,6 +2,7 @@
 
 mod kmeans;
 mod neighbours;
+mod projection;
 
 pub use kmeans::Clustering;
 pub use neighbours::{Neighbour, Neighbours};

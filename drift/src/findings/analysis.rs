@@ -1,0 +1,159 @@
+//! One agent's week, from its data to its part of the report.
+
+use std::cmp::Ordering;
+use std::collections::{BTreeMap, HashSet};
+
+use chrono::{DateTime, Utc};
+use pawl_schemas::Week;
+use pawl_schemas::report::{AgentReport, Comparison, Finding, Note, RateSplit, Verdict};
+
+use super::describe::{Conclusion, describe};
+use super::search::{Change, search};
+use super::spread::{feed_shift, spread};
+use super::tally::{Periods, period_figures, weekly_figures};
+use super::verdict::Reading;
+use super::window::Window;
+use super::{AgentData, Settings, breakdown, coverage, split};
+
+/// The week and its baseline each need this many records to be compared, and this many failures between them.
+const LEAST_RECORDS: usize = 10;
+/// A finding has at least this many failed cases to act on.
+const LEAST_FAILED_CASES: usize = 3;
+/// The share of the false-discovery rate that goes to the test for a spread regression.
+const SPREAD_SHARE: f64 = 0.1;
+/// Seven daily looks at a growing week make about as many false alarms as this many separate tests.
+const DAILY_LOOKS: f64 = 3.0;
+/// Up to this many times the false-discovery rate, more failures are worth watching.
+const WATCHED: f64 = 2.0;
+
+pub fn analyse(
+    data: &AgentData,
+    settings: &Settings,
+    week: Week,
+    now: DateTime<Utc>,
+) -> (AgentReport, Vec<Finding>) {
+    let window = Window::new(data, settings, week, now);
+    let whole = Periods::of(&window.records);
+    let comparison = comparison(&window);
+    let mut notes = window.notes.clone();
+    let (conclusions, steady) = if comparison == Comparison::Made {
+        conclude(&window, settings, &mut notes)
+    } else {
+        Default::default()
+    };
+    let rate_split = rate_split(&window, &conclusions);
+
+    let mut findings: Vec<Finding> =
+        conclusions.into_iter().map(|found| describe(found, &window, &steady, data)).collect();
+    findings.sort_by(by_urgency);
+    let mut keys = HashSet::new();
+    findings.iter_mut().for_each(|finding| finding.make_key_distinct(&mut keys));
+
+    let [current, baseline] = period_figures(window.records.iter(), whole);
+    let by_type = breakdown::by_type(&window);
+    let report = AgentReport {
+        agent: data.agent.clone(),
+        types_version: data.types.version,
+        baseline_weeks: window.baseline_weeks().to_vec(),
+        comparison,
+        denominator: window.denominator,
+        provisional: window.provisional,
+        part_week: window.part_week,
+        notes,
+        current,
+        baseline,
+        weekly: weekly_figures(window.records.iter(), &window),
+        rate_split,
+        modes: breakdown::mode_figures(&window, whole, &data.types),
+        types: breakdown::type_figures(&by_type, whole, &data.types),
+        capability_refresh: coverage::refresh(&by_type, whole, data),
+    };
+    (report, findings)
+}
+
+pub fn by_urgency(a: &Finding, b: &Finding) -> Ordering {
+    a.verdict
+        .cmp(&b.verdict)
+        .then(b.excess_failures().total_cmp(&a.excess_failures()))
+        .then(a.agent.cmp(&b.agent))
+}
+
+fn comparison(window: &Window) -> Comparison {
+    let current = window.records.iter().filter(|record| record.current).count();
+    let failures = window.records.iter().filter(|record| record.failed).count();
+    if window.baseline_weeks().is_empty() {
+        Comparison::NoBaseline
+    } else if current.min(window.records.len() - current).min(failures) < LEAST_RECORDS {
+        Comparison::TooLittleData
+    } else {
+        Comparison::Made
+    }
+}
+
+/// The conclusions, and the records outside every local one.
+fn conclude(window: &Window, settings: &Settings, notes: &mut Vec<Note>) -> (Vec<Conclusion>, Vec<usize>) {
+    let rate = settings.false_discovery_rate;
+    let looks = if window.in_progress { DAILY_LOOKS } else { 1.0 };
+    let has_rates = Periods::of(&window.records).has_rates();
+    let local_cost = looks / if has_rates { 1.0 - SPREAD_SHARE } else { 1.0 };
+    let outcome = search(window, settings.wobble, rate / local_cost, WATCHED * rate / local_cost);
+
+    let mut conclusions = Vec::new();
+    let mut is_steady = vec![true; window.records.len()];
+    for Change { records, adjusted_p_value } in outcome.changes {
+        let reading = Reading::new(Periods::of(window.select(&records)), outcome.usual);
+        let adjusted_p_value = adjusted_p_value * local_cost;
+        let is_alarm = adjusted_p_value <= rate;
+        records.iter().for_each(|&record| is_steady[record] = !is_alarm);
+        let failed_cases = window.select(&records).filter(|record| record.failed && record.current).count();
+        if failed_cases >= LEAST_FAILED_CASES && (is_alarm || reading.verdict().blames_agent()) {
+            conclusions.push(Conclusion {
+                records,
+                verdict: if is_alarm { reading.verdict() } else { Verdict::Watch },
+                spread: false,
+                expected_failures: reading.expected_failures(),
+                failure_ratio: reading.failure_ratio(),
+                traffic_ratio: reading.traffic_ratio(),
+                rate_ratio: reading.rate_ratio(),
+                adjusted_p_value,
+            });
+        }
+    }
+
+    let steady: Vec<usize> = (0..is_steady.len()).filter(|&record| is_steady[record]).collect();
+    let spread_cost = looks / SPREAD_SHARE;
+    if has_rates
+        && let Some(found) = spread(window, &steady, &outcome.strata, settings.wobble, rate / spread_cost)
+    {
+        let shift = feed_shift(window, &found.records);
+        notes.extend(shift.map(|ratio| Note::SuccessFeedShift { ratio }));
+        conclusions.retain(|conclusion| conclusion.verdict.is_alarm());
+        conclusions.push(Conclusion {
+            expected_failures: Periods::of(window.select(&found.records)).current.failures.weight
+                / found.rate_ratio.value,
+            records: found.records,
+            verdict: if shift.is_some() { Verdict::Watch } else { Verdict::Regression },
+            spread: true,
+            failure_ratio: Some(found.rate_ratio),
+            traffic_ratio: None,
+            rate_ratio: Some(found.rate_ratio),
+            adjusted_p_value: found.p_value * spread_cost,
+        });
+    }
+    (conclusions, steady)
+}
+
+/// Each finding counts as a type of its own, so that the split agrees with the verdicts.
+fn rate_split(window: &Window, conclusions: &[Conclusion]) -> Option<RateSplit> {
+    let mut owners = vec![None; window.records.len()];
+    for (owner, conclusion) in conclusions.iter().enumerate().filter(|(_, conclusion)| !conclusion.spread) {
+        conclusion.records.iter().for_each(|&record| owners[record] = Some(owner));
+    }
+    let mut groups: BTreeMap<_, (Periods, bool)> = BTreeMap::new();
+    for (record, owner) in window.records.iter().zip(owners) {
+        let (periods, is_new) = groups.entry(owner.ok_or(record.type_id.or(record.label))).or_default();
+        periods.count(record);
+        *is_new = owner.is_some_and(|owner| conclusions[owner].verdict == Verdict::NewDemand);
+    }
+    split::split(&groups.into_values().collect::<Vec<_>>())
+}
