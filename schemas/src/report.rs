@@ -10,6 +10,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::Week;
+use crate::run::SuiteHealth;
 
 /// What changed in one week, for every agent.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -23,6 +24,8 @@ pub struct Report {
     pub false_discovery_rate: f64,
     /// By name.
     pub agents: Vec<AgentReport>,
+    #[serde(default)]
+    pub suite_health: SuiteHealth,
 }
 
 impl Report {

@@ -45,7 +45,8 @@ pub struct AgentData {
     pub approved_tasks: Vec<ApprovedTask>,
 }
 
-/// The report on `week` as of `now`, from the cases that have been embedded and typed.
+/// The report on `week` as of `now`, from the cases that have been embedded and typed. The suite's health
+/// is left for the caller to fill in.
 pub async fn report(
     store: &Store,
     settings: &Settings,
@@ -58,6 +59,7 @@ pub async fn report(
         time_zone: settings.time_zone.to_string(),
         false_discovery_rate: settings.false_discovery_rate,
         agents: Vec::new(),
+        suite_health: Default::default(),
     };
     for agent in store.agents().await? {
         let data = load(store, settings, agent, week, now).await?;
