@@ -3,18 +3,31 @@
 //! k-means first cuts the requests into many small cells, which bounds the work. Cells are then joined by
 //! average linkage until the closest two groups are no closer than the closest of that many would be by chance.
 
+use std::collections::HashMap;
+
 use rayon::prelude::*;
 
 use crate::vectors::{Vectors, add_scaled};
 
-const MAX_NEIGHBOURS: usize = 10;
+const MAX_NEIGHBOURS: usize = 15;
 /// Careful seeding costs a pass over the rows for each cell, so more rows than this are first cut in parts.
 const MAX_ROWS_SEEDED: usize = 500;
 const PARTS: usize = 8;
 
-/// Each row averaged with its neighbours; with fewer of them when there are few rows.
+/// Each row averaged with its neighbours; with fewer of them when there are few rows. Equal rows count as one,
+/// or a much repeated wording would be its own neighbourhood, and so a type.
 pub(super) fn smoothed(rows: &Vectors) -> Vectors {
-    rows.smoothed(&rows.neighbours((rows.len().isqrt() * 2 / 5).min(MAX_NEIGHBOURS)))
+    let (mut places, mut distinct) = (HashMap::new(), Vec::new());
+    let place = |(index, row): (usize, &[f32])| {
+        *places.entry(row.iter().map(|value| value.to_bits()).collect::<Vec<_>>()).or_insert_with(|| {
+            distinct.push(index);
+            distinct.len() - 1
+        })
+    };
+    let places: Vec<usize> = rows.rows().enumerate().map(place).collect();
+    let distinct = rows.select(distinct);
+    let neighbours = distinct.neighbours((distinct.len().isqrt() * 2 / 5).min(MAX_NEIGHBOURS));
+    distinct.smoothed(&neighbours).select(places)
 }
 
 /// Small sets of rows that are much alike. None is empty.
@@ -88,5 +101,5 @@ pub(super) fn groups(
 
 /// The more distinct types there are, the closer the closest two of them lie.
 fn chance_similarity(groups: usize) -> f32 {
-    (0.15 + 0.1 * (groups as f32).ln()).min(0.6)
+    (0.1 + 0.13 * (groups as f32).ln()).min(0.7)
 }

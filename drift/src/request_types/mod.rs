@@ -8,6 +8,7 @@
 mod analysis;
 mod assignment;
 mod grouping;
+mod history;
 mod lexicon;
 mod names;
 mod prototypes;

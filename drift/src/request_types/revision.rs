@@ -1,21 +1,15 @@
 //! Makes the next version of a catalogue from a sample of the agent's cases.
-//!
-//! The sample is grouped afresh, but with a pull towards the types that its cases already have. So types split,
-//! merge and appear on clear evidence, and stay as they are under the noise of another sample.
 
-use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use pawl_schemas::request_type::NameSource;
 use pawl_store::request_types::{Catalogue, Entry, Member, Publication, Scope, Standing};
 
 use super::assignment::{MAX_LABELS, Rules};
-use super::grouping::{cells, groups, smoothed};
+use super::grouping::{cells, smoothed};
+use super::history::History;
 use super::names::{distinct_name, key_phrase_names};
 use super::prototypes::{centre_of, centred, examples, prototype};
-
-/// Added to the similarity of two cells of one type, and taken from that of two cells of different types.
-const INERTIA: f32 = 0.15;
 
 /// A catalogue whose new types have no ids yet. Types are named by their place in it.
 pub(super) struct Revision {
@@ -53,19 +47,13 @@ pub(super) fn revise(
     let members: Vec<&Member> = sample.iter().filter(|member| !member.vector.is_empty()).collect();
     let before: Vec<Option<usize>> = members.iter().map(|member| present_type(member)).collect();
     let fixed = catalogue.types.iter().map(|entry| carry_over || entry.edited || !entry.labels.is_empty());
-    let history = History { before, fixed: fixed.collect() };
+    let history = History::new(&members, before, fixed.collect());
 
     catalogue.centre = centre_of(&members);
     let rows = centred(&members, &catalogue.centre);
     let smooth = smoothed(&rows);
     let cells = cells(&smooth);
-    let owners = history.owners(&cells);
-    let groups = groups(&smooth, &cells, |a, b| history.affinity(owners[a], owners[b]));
-    let groups = groups.into_iter().map(|group| Group {
-        fixed_type: group.iter().filter_map(|&cell| owners[cell]).find(|&owner| history.fixed[owner]),
-        rows: group.iter().flat_map(|&cell| cells[cell].iter().copied()).collect(),
-    });
-    let (after, heirs) = history.retype(groups.collect(), &mut catalogue.types);
+    let (after, heirs) = history.retype(history.groups(&smooth, &cells), &mut catalogue.types);
 
     let mut requests = Vec::new();
     let mut dropped = BTreeSet::new();
@@ -108,87 +96,6 @@ fn add_given_types(types: &mut Vec<Entry>, labels: &[String]) {
     }
 }
 
-struct History {
-    /// Each row's type, unless the row is new or a stray.
-    before: Vec<Option<usize>>,
-    /// For each type, whether it must keep its cases.
-    fixed: Vec<bool>,
-}
-
-struct Group {
-    rows: Vec<usize>,
-    fixed_type: Option<usize>,
-}
-
-impl History {
-    /// The type that each cell belongs to. A cell with far fewer typed rows than usual is new ground.
-    fn owners(&self, cells: &[Vec<usize>]) -> Vec<Option<usize>> {
-        let typed_share = self.before.iter().flatten().count() as f32 / self.before.len() as f32;
-        let owner = |cell: &Vec<usize>| {
-            let (owner, count) = commonest(cell.iter().filter_map(|&row| self.before[row]))?;
-            (count as f32 >= 0.3 * typed_share * cell.len() as f32).then_some(owner)
-        };
-        cells.iter().map(owner).collect()
-    }
-
-    fn affinity(&self, a: Option<usize>, b: Option<usize>) -> f32 {
-        match a.zip(b) {
-            None => 0.0,
-            Some((a, b)) if a == b => INERTIA,
-            Some((a, b)) if self.fixed[a] && self.fixed[b] => f32::NEG_INFINITY,
-            Some(_) => -INERTIA,
-        }
-    }
-
-    /// Each row's type from now on, and each type's heir. A type lives on in the group that has most of its
-    /// rows; a group in which no type lives on is added to `types`, if it is large enough.
-    fn retype(&self, mut groups: Vec<Group>, types: &mut Vec<Entry>) -> (Vec<Option<usize>>, Vec<usize>) {
-        groups.sort_by_key(|group| Reverse(group.rows.len()));
-        let mut groups_of_type: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
-        for (index, group) in groups.iter().enumerate() {
-            for place in group.rows.iter().filter_map(|&row| self.movable_type(row)) {
-                groups_of_type.entry(place).or_default().push(index);
-            }
-        }
-        let mut residents = vec![Vec::new(); groups.len()];
-        for (place, found_in) in groups_of_type {
-            let (home, count) = commonest(found_in).expect("the type has rows");
-            residents[home].push((Reverse(count), place));
-        }
-
-        let smallest_type = ((self.before.len() as f32).ln() - 2.0).max(2.0) as usize;
-        let mut heirs: Vec<usize> = (0..types.len()).collect();
-        let mut after = self.before.clone();
-        let mut newcomers = Vec::new();
-        for (Group { rows, fixed_type }, residents) in groups.into_iter().zip(residents) {
-            if let Some(place) = fixed_type.or(residents.iter().min().map(|resident| resident.1)) {
-                residents.iter().for_each(|resident| heirs[resident.1] = place);
-                newcomers.extend(
-                    rows.into_iter().filter(|&row| self.before[row].is_none()).map(|row| (row, place)),
-                );
-                continue;
-            }
-            let rows: Vec<usize> = rows
-                .into_iter()
-                .filter(|&row| self.before[row].is_none_or(|place| !self.fixed[place]))
-                .collect();
-            if rows.len() >= smallest_type {
-                let parents: BTreeSet<_> = rows.iter().filter_map(|&row| self.before[row]).collect();
-                let parents = parents.into_iter().map(|parent| types[parent].id.clone()).collect();
-                rows.iter().for_each(|&row| after[row] = Some(types.len()));
-                heirs.push(types.len());
-                types.push(Entry { parents, ..Entry::default() });
-            }
-        }
-        newcomers.into_iter().for_each(|(row, place)| after[row] = Some(place));
-        (after.into_iter().map(|place| place.map(|place| heirs[place])).collect(), heirs)
-    }
-
-    fn movable_type(&self, row: usize) -> Option<usize> {
-        self.before[row].filter(|&place| !self.fixed[place])
-    }
-}
-
 /// For each type, the sets of rows that make its prototypes: its part of each cell, unless that is a few rows
 /// among another type's.
 fn prototype_rows(cells: &[Vec<usize>], types: &[Option<usize>]) -> BTreeMap<usize, Vec<Vec<usize>>> {
@@ -205,13 +112,6 @@ fn prototype_rows(cells: &[Vec<usize>], types: &[Option<usize>]) -> BTreeMap<usi
         if large.is_empty() { small } else { large }.into_iter().map(|(rows, _)| rows).collect()
     };
     parts.into_iter().map(|(place, parts)| (place, choose(parts))).collect()
-}
-
-/// The commonest value and its count; of two that tie, the lower.
-fn commonest(values: impl IntoIterator<Item = usize>) -> Option<(usize, usize)> {
-    let mut counts = BTreeMap::new();
-    values.into_iter().for_each(|value| *counts.entry(value).or_insert(0) += 1);
-    counts.into_iter().max_by_key(|&(value, count)| (count, Reverse(value)))
 }
 
 impl Revision {

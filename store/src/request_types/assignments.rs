@@ -2,9 +2,11 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use chrono::{DateTime, Utc};
+
 use super::catalogue::current_version;
 use super::decode_vector;
-use crate::query::{Param, query};
+use crate::query::{Param, query, time};
 use crate::{Error, Result, Store};
 
 /// A case goes from `New` to `Provisional` as it streams in. The next version of the types takes it into
@@ -31,6 +33,7 @@ impl From<Standing> for Param {
 #[derive(Debug, Clone, PartialEq)]
 pub struct Member {
     pub case_id: String,
+    pub occurred_at: DateTime<Utc>,
     pub label: Option<String>,
     pub type_id: Option<String>,
     pub standing: Standing,
@@ -61,8 +64,9 @@ impl Store {
         limit: usize,
     ) -> Result<Vec<Member>> {
         let select = query(
-            "SELECT t.case_id, t.label, t.type_id, t.standing, r.request, r.vector, t.draw
-             FROM case_types t CROSS JOIN case_requests r WHERE r.case_id = t.case_id AND r.model = $1 AND ",
+            "SELECT t.case_id, c.occurred_at, t.label, t.type_id, t.standing, r.request, r.vector, t.draw
+             FROM case_types t CROSS JOIN case_requests r CROSS JOIN cases c
+             WHERE r.case_id = t.case_id AND c.id = t.case_id AND r.model = $1 AND ",
         );
         let select = select.bind(model);
         let select = match which {
@@ -75,13 +79,14 @@ impl Store {
                 .bind(from),
             Members::Cases(ids) => select.push("t.case_id = ANY($2)").bind(ids.to_vec()),
         };
-        type Row = (String, Option<String>, Option<String>, String, String, Vec<u8>, i64);
+        type Row = (String, i64, Option<String>, Option<String>, String, String, Vec<u8>, i64);
         let rows: Vec<Row> = select.push(" ORDER BY t.draw LIMIT ").push_bind(limit as i64).all(self).await?;
         rows.into_iter()
-            .map(|(case_id, label, type_id, standing, request, vector, draw)| {
+            .map(|(case_id, occurred_at, label, type_id, standing, request, vector, draw)| {
                 let standing = standing.parse().map_err(|_| Error::Corrupt("standing"))?;
                 Ok(Member {
                     case_id,
+                    occurred_at: time(occurred_at)?,
                     label,
                     type_id,
                     standing,
