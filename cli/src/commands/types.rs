@@ -4,6 +4,7 @@ use std::process::ExitCode;
 
 use anyhow::bail;
 use pawl_drift::request_types::Worker;
+use pawl_models::language::Client;
 use pawl_review::request_types::{self as edits, Split};
 use pawl_schemas::request_type::RequestType;
 use pawl_store::Store;
@@ -81,7 +82,10 @@ pub async fn run(Command::Types(action): Command, context: &Context) -> anyhow::
             {
                 bail!("there are no cases of the agent {agent}");
             }
-            Worker::new(store.clone(), context.config.embedding.clone()).catch_up().await?;
+            let config = &context.config;
+            store.sample_successes(config.retention.successes_per_week.get()).await?;
+            let worker = Worker::new(store.clone(), config.embedding.clone());
+            worker.with_language_model(Client::new(&config.language_model)?).catch_up().await?;
             let mut types = listed(store).await?;
             types.retain(|listed| agent.as_ref().is_none_or(|agent| listed.agent == *agent));
             print_types(&types, format)?;

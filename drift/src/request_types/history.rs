@@ -11,6 +11,7 @@ use chrono::{DateTime, TimeDelta, Utc};
 use pawl_store::request_types::{Entry, Member};
 
 use super::grouping::groups;
+use super::prototypes::prototype;
 use crate::vectors::Vectors;
 
 /// Added to the similarity of two cells of one type, or of two cells of new demand.
@@ -19,6 +20,8 @@ const PULL: f32 = 0.1;
 const PUSH: f32 = 0.15;
 /// Taken from the similarity of a cell of new demand and a cell of known demand.
 const NOVELTY: f32 = 0.4;
+/// Demand is new where this many earlier cases were to be expected, and hardly any is found.
+const MISSING_CASES: f32 = 4.0;
 
 pub(super) struct History {
     /// Each row's type, unless the row is new or a stray.
@@ -56,7 +59,7 @@ impl History {
     }
 
     pub fn groups(&self, rows: &Vectors, cells: &[Vec<usize>]) -> Vec<Group> {
-        let owners = self.owners(cells);
+        let owners = self.owners(rows, cells);
         let group = |joined: Vec<usize>| Group {
             fixed_type: joined.iter().find_map(|&cell| match owners[cell] {
                 Owner::Type(place) if self.fixed[place] => Some(place),
@@ -67,22 +70,29 @@ impl History {
         groups(rows, cells, |a, b| self.affinity(owners[a], owners[b])).into_iter().map(group).collect()
     }
 
-    fn owners(&self, cells: &[Vec<usize>]) -> Vec<Owner> {
-        let rows = self.before.len() as f32;
-        let typed_share = self.before.iter().flatten().count() as f32 / rows;
-        let earlier_share = self.earlier.iter().filter(|&&earlier| earlier).count() as f32 / rows;
-        let owner = |cell: &Vec<usize>| {
-            let size = cell.len() as f32;
-            let (earlier, expected) =
-                (cell.iter().filter(|&&row| self.earlier[row]).count(), earlier_share * size);
-            match commonest(cell.iter().filter_map(|&row| self.before[row])) {
-                Some((place, count)) if count as f32 >= 0.3 * typed_share * size => Owner::Type(place),
-                _ if earlier as f32 > 0.15 * expected => Owner::KnownDemand,
-                _ if expected >= 3.0 => Owner::NewDemand,
-                _ => Owner::Unknown,
-            }
+    fn owners(&self, rows: &Vectors, cells: &[Vec<usize>]) -> Vec<Owner> {
+        let typed_share = self.before.iter().flatten().count() as f32 / rows.len() as f32;
+        let earlier_share =
+            self.earlier.iter().filter(|&&earlier| earlier).count() as f32 / rows.len() as f32;
+        let expected = |cell: usize| earlier_share * cells[cell].len() as f32;
+        let is_new = |cell: usize| {
+            cells[cell].iter().filter(|&&row| self.earlier[row]).count() as f32 <= 0.15 * expected(cell)
         };
-        cells.iter().map(owner).collect()
+        let nearest = Vectors::from_rows(cells.iter().map(|cell| prototype(rows, cell))).neighbours(8);
+        // Small cells are evidence only together with the new cells around them.
+        let missing_around = |cell: usize| {
+            let around = nearest.of(cell).iter().map(|near| near.index).take_while(|&near| is_new(near));
+            expected(cell) + around.map(expected).sum::<f32>()
+        };
+        let owner = |cell: usize| match commonest(cells[cell].iter().filter_map(|&row| self.before[row])) {
+            Some((place, count)) if count as f32 >= 0.3 * typed_share * cells[cell].len() as f32 => {
+                Owner::Type(place)
+            }
+            _ if !is_new(cell) => Owner::KnownDemand,
+            _ if missing_around(cell) >= MISSING_CASES => Owner::NewDemand,
+            _ => Owner::Unknown,
+        };
+        (0..cells.len()).map(owner).collect()
     }
 
     fn affinity(&self, a: Owner, b: Owner) -> f32 {

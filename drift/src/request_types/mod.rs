@@ -10,6 +10,7 @@ mod assignment;
 mod grouping;
 mod history;
 mod lexicon;
+mod model_names;
 mod names;
 mod prototypes;
 mod publishing;

@@ -3,10 +3,12 @@
 use std::collections::BTreeMap;
 
 use chrono::{TimeDelta, Utc};
+use pawl_models::language::Client;
 use pawl_store::Store;
 use pawl_store::request_types::{Catalogue, Freshness, Member, Members, Scope, Standing};
 
 use super::assignment::MAX_LABELS;
+use super::model_names::name_types;
 use super::revision::revise;
 use super::{Error, compute};
 
@@ -32,7 +34,13 @@ pub(super) fn is_due(freshness: &Freshness, model: &str, for_a_report: bool) -> 
 }
 
 /// Publishes the version after `version`. False when that, or the model, is no longer the current one.
-pub(super) async fn publish(store: &Store, agent: &str, model: &str, version: i64) -> Result<bool, Error> {
+pub(super) async fn publish(
+    store: &Store,
+    agent: &str,
+    model: &str,
+    version: i64,
+    namer: Option<&Client>,
+) -> Result<bool, Error> {
     let catalogue = store.catalogue(agent).await?;
     if catalogue.version != version {
         return Ok(false);
@@ -40,7 +48,10 @@ pub(super) async fn publish(store: &Store, agent: &str, model: &str, version: i6
     let labels = store.unsettled_labels(agent, 2 * MAX_LABELS).await?;
     let sample = sample(store, agent, model, &catalogue).await?;
     let model = model.to_owned();
-    let revision = compute(move || revise(catalogue, &model, &labels, &sample)).await;
+    let mut revision = compute(move || revise(catalogue, &model, &labels, &sample)).await;
+    if let Some(client) = namer {
+        name_types(store, client, &mut revision).await?;
+    }
     let ids = store.new_type_ids(revision.new_types()).await?;
     Ok(store.publish_catalogue(agent, revision.into_publication(ids)).await?)
 }

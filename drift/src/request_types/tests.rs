@@ -1,14 +1,19 @@
 //! The worker on real databases, with the real model.
 
 use std::collections::BTreeSet;
+use std::io::{BufRead, BufReader, Write};
+use std::net::TcpListener;
+use std::sync::mpsc;
 
-use chrono::{DateTime, Utc};
+use chrono::{DateTime, TimeDelta, Utc};
 use pawl_models::embedding::Settings;
+use pawl_models::language::{self, Client};
 use pawl_schemas::request_type::{NameSource, Observation};
 use pawl_schemas::{Event, Kind, Message, Role};
 use pawl_store::Store;
 use pawl_store::request_types::Among;
 use pawl_store::testing::TestDatabase;
+use serde_json::{Value, json};
 
 use super::*;
 
@@ -101,7 +106,62 @@ async fn name_of(store: &Store, prefix: &str) -> String {
     names(store).await.into_iter().find(|found| found.0 == id).unwrap().1
 }
 
+/// A language model that gives each of `answers` in turn, and the requests that it was sent.
+fn language_model(answers: &'static [&'static str]) -> (Option<Client>, mpsc::Receiver<String>) {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = Some(format!("http://{}/v1", listener.local_addr().unwrap()));
+    let (sender, requests) = mpsc::channel();
+    std::thread::spawn(move || {
+        for (answer, stream) in answers.iter().zip(listener.incoming()) {
+            let mut reader = BufReader::new(stream.unwrap());
+            (&mut reader).lines().find(|line| line.as_ref().unwrap().is_empty());
+            let request = serde_json::Deserializer::from_reader(&mut reader).into_iter::<Value>().next();
+            sender.send(request.unwrap().unwrap().to_string()).unwrap();
+            let body = json!({"choices": [{"message": {"content": answer}}]}).to_string();
+            let head = format!("HTTP/1.1 200 OK\r\nConnection: close\r\nContent-Length: {}", body.len());
+            write!(reader.get_mut(), "{head}\r\n\r\n{body}").unwrap();
+        }
+    });
+    let settings = language::Settings { url, model: Some("local".into()), ..Default::default() };
+    (Client::new(&settings).unwrap(), requests)
+}
+
 pawl_store::on_both_engines! {
+    async fn a_language_models_names_are_marked_checked_and_kept(db: TestDatabase) {
+        let (client, requests) = language_model(&[
+            "no JSON at all",
+            r#"{"names": ["Named by a model", "Write to ann.orlow@example.com"]}"#,
+            r#"{"names": ["Named by a model"]}"#,
+        ]);
+        let worker = worker(&db).with_language_model(client);
+        let mut marked = Vec::new();
+        for round in ["w1", "w2", "w3", "w4"] {
+            add(&db, &["leak", "invoice"], round).await;
+            assert_eq!(worker.catch_up().await.unwrap().published, 1);
+            let types = db.request_types(AGENT).await.unwrap().types;
+            marked.push(types.iter().filter(|found| matches!(&found.named_by, NameSource::LanguageModel { model, .. } if model == "local")).count());
+        }
+        assert_eq!(marked, [0, 1, 2, 2]);
+        let names: Vec<_> = names(&db).await.into_iter().map(|found| found.1).collect();
+        assert_eq!(names, ["Named by a model", "Named by a model (2)"]);
+        assert_eq!(requests.try_iter().filter(|request| request.contains("key_phrases")).count(), 3);
+    }
+
+    async fn new_demand_beside_a_known_type_gets_its_own_when_a_history_is_loaded_at_once(db: TestDatabase) {
+        for week in 1..4 {
+            for event in ["leak", "invoice", "password"].iter().flat_map(|name| topic(name, &week.to_string())) {
+                db.add(Event { occurred_at: event.occurred_at - TimeDelta::weeks(week), ..event }).await;
+            }
+        }
+        add(&db, &["leak", "invoice", "password"], "now").await;
+        for event in topic("leak", "now") {
+            let text = event.messages[0].text().replace("washing machine", "fridge").replace("washer", "fridge");
+            db.add(case(&format!("fridge-{}", event.id), &text.replace("wash", "night"))).await;
+        }
+        worker(&db).catch_up().await.unwrap();
+        assert_ne!(type_of(&db, "fridge").await, type_of(&db, "leak").await);
+    }
+
     async fn types_keep_their_ids_and_names_when_a_new_one_appears(db: TestDatabase) {
         let worker = worker(&db);
         add(&db, &["leak", "invoice", "password"], "w1").await;

@@ -5,7 +5,9 @@ use std::time::Duration;
 
 use chrono::{DateTime, Utc};
 use pawl_models::embedding::{Embedder, ModelFiles, Settings};
+use pawl_models::language::Client;
 use pawl_store::Store;
+use pawl_store::leases::Lease;
 use tokio::sync::OnceCell;
 
 use super::analysis::analyse;
@@ -19,7 +21,7 @@ const BATCH: usize = 512;
 const BATCHES_PER_REFRESH: usize = 16;
 const CLAIM_TERM: Duration = Duration::from_secs(120);
 /// Outliving it does no harm: of two versions made from the same one, only the first is published.
-const LEASE_TERM: Duration = Duration::from_secs(30);
+const LEASE_TERM: Duration = Duration::from_secs(15);
 const LEASE_POLL: Duration = Duration::from_millis(100);
 
 /// What one call did.
@@ -35,6 +37,7 @@ pub struct Worker {
     store: Store,
     settings: Settings,
     model: OnceCell<Arc<Model>>,
+    namer: Option<Client>,
 }
 
 struct Model {
@@ -44,7 +47,12 @@ struct Model {
 
 impl Worker {
     pub fn new(store: Store, settings: Settings) -> Self {
-        Self { store, settings, model: OnceCell::new() }
+        Self { store, settings, model: OnceCell::new(), namer: None }
+    }
+
+    /// With a client, the language model names the types that this worker publishes.
+    pub fn with_language_model(self, namer: Option<Client>) -> Self {
+        Self { namer, ..self }
     }
 
     /// Does a bounded share of the waiting work, leaving to other workers what they have begun. With nothing
@@ -140,7 +148,8 @@ impl Worker {
             }
 
             if let Some(lease) = store.take_lease(&format!("request types of {agent}"), LEASE_TERM).await? {
-                let published = publish(store, agent, model_id, freshness.version).await;
+                let publishing = publish(store, agent, model_id, freshness.version, self.namer.as_ref());
+                let published = self.renewing(&lease, publishing).await;
                 store.release_lease(lease).await?;
                 if published? {
                     assign_waiting(store, agent).await?;
@@ -152,6 +161,24 @@ impl Worker {
                 return Ok(false);
             }
         }
+    }
+
+    /// Keeps `lease` for as long as `work` takes, which with a language model can be minutes.
+    async fn renewing<T>(&self, lease: &Lease, work: impl Future<Output = T>) -> T {
+        let (finished, mut stop) = tokio::sync::oneshot::channel::<()>();
+        let renew = async {
+            while tokio::time::timeout(LEASE_TERM / 3, &mut stop).await.is_err() {
+                if let Err(error) = self.store.renew_lease(lease, LEASE_TERM).await {
+                    tracing::warn!(%error, "cannot renew the lease on request types");
+                }
+            }
+        };
+        let work = async {
+            let result = work.await;
+            drop(finished);
+            result
+        };
+        tokio::join!(work, renew).0
     }
 }
 

@@ -175,7 +175,6 @@ const RETYPE_IF_RELABELLED: &str = "
 
 /// Drops the request of a case that has learnt a personal value. Its revision rises with that, so it will be
 /// analysed again.
-#[allow(dead_code)]
 pub(crate) async fn forget_request(transaction: &mut Transaction, case_id: &str) -> Result<()> {
     for delete in [
         "DELETE FROM case_requests WHERE case_id = $1",

@@ -5,7 +5,6 @@ mod assignments;
 mod catalogue;
 mod observations;
 
-#[allow(unused_imports)]
 pub(crate) use analyses::forget_request;
 pub use analyses::{Analysis, Unanalysed};
 pub use assignments::{Member, Members, Standing};
