@@ -137,6 +137,34 @@ pub fn leaves(value: &Value) -> Vec<(&str, &Value)> {
     found
 }
 
+/// Whether a value looks like the id or code of one record.
+pub fn is_identifier(value: &str) -> bool {
+    let is_code = value.len() >= 5 && value.chars().all(|c| c.is_ascii_uppercase() || c.is_ascii_digit());
+    let is_amount = value.len() < 6 || value.contains('.');
+    !value.contains(' ')
+        && (is_code || value.contains(|c: char| c.is_ascii_digit()))
+        && value.len() >= 3
+        && !(is_amount && value.parse::<f64>().is_ok())
+}
+
+/// The ids among a call's arguments. Dates are none: many records share one.
+pub fn identifiers(call: &Action) -> Vec<String> {
+    let is_id = |key: &str, value: &str| {
+        let is_date = value.get(..10).is_some_and(|day| day.parse::<chrono::NaiveDate>().is_ok());
+        !is_date && is_identifier(value)
+            || !value.is_empty() && name_words(key).last().is_some_and(|word| word == "id")
+    };
+    let values = leaves(&call.arguments).into_iter().map(|(key, value)| (key, spelt(value)));
+    values.filter(|(key, value)| is_id(key, value)).map(|(_, value)| value).collect()
+}
+
+/// Whether two calls are about the same record: the first id of one is among the other's. Sharing a later id, such
+/// as a means of payment, is not enough.
+pub fn related(one: &Action, other: &Action) -> bool {
+    let (ones, others) = (identifiers(one), identifiers(other));
+    ones.first().is_some_and(|id| others.contains(id)) || others.first().is_some_and(|id| ones.contains(id))
+}
+
 /// A value as it would stand in a sentence.
 pub fn spelt(value: &Value) -> String {
     value.as_str().map_or_else(|| value.to_string(), str::to_owned)

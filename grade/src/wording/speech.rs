@@ -76,6 +76,12 @@ phrases! {
     r"<(?:today|tonight|tomorrow|yesterday|(?:mon|tues|wednes|thurs|fri|satur|sun)day|(?:next|this|same|following|previous|a|one|two|three|\d+) (?:day|week|month|year|weekend)s?|day (?:after|before)|end of|\d+(?:st|nd|rd|th))>|[今明后昨]天|[下本这][个]?[周月]|星期|周[一二三四五六日末]|个月|月底|\d[号天]"
 }
 
+phrases! {
+    /// Thanks, farewells and assent, which tell nothing new.
+    pub is_courtesy,
+    r"<(?:thanks?|appreciate|bye|goodbye|you too|great day|that(?:'s| is| will be|'ll be) (?:all|everything|it))>|^(?:yes|no|ok|okay|sure|alright|great|perfect|i (?:see|understand|confirm))(?:[,.! ]+(?:please|go ahead|proceed|i confirm|that(?:'s| is) (?:correct|right|fine)|that works|with (?:that|it|the [a-z]+)))*[.!]*$|^please (?:go ahead|proceed)\.?$|^#+[a-z]+#+$|谢谢|再见|^(?:好的|是的|确认|可以)[。!]?$"
+}
+
 /// The customer gives a go-ahead.
 pub fn agrees(text: &str) -> bool {
     has_yes(text) && !has_no(text)

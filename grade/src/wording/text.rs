@@ -37,6 +37,19 @@ impl Piece {
         if let Self::Word(word) = self { Some(word) } else { None }
     }
 
+    /// A number in digits, a date or a time, in one plain spelling.
+    pub fn figure(&self) -> Option<String> {
+        match self {
+            Self::Number { readings, in_digits: true } => Some(readings[0].clone()),
+            Self::Date(days) => {
+                let month = chrono::Month::try_from(days[0].month as u8).ok()?;
+                Some(format!("{} {}", days[0].day, month.name()))
+            }
+            Self::Time(minutes) => Some(format!("{}:{:02}", minutes / 60, minutes % 60)),
+            _ => None,
+        }
+    }
+
     /// The likeliest value of a number.
     pub fn value(&self) -> Option<f64> {
         if let Self::Number { readings, .. } = self { readings[0].parse().ok() } else { None }

@@ -11,6 +11,7 @@ mod reading;
 use std::str::FromStr;
 
 pub use controls::Unpaired;
+pub use decisions::FindingDecision;
 pub use drafts::{Draft, Representative, Standing};
 use pawl_redact::Ledger;
 use pawl_schemas::task::{Edits, Task};
@@ -24,7 +25,6 @@ pub const HAS_APPROVED_TASK: &str =
     "EXISTS (SELECT 1 FROM tasks t WHERE t.case_id = c.id AND t.approved_version IS NOT NULL)";
 
 /// Leaves of these cases' tasks only the approved versions, which stand alone.
-#[allow(dead_code, reason = "for retention")]
 pub(crate) async fn delete_unapproved(transaction: &mut Transaction, case_ids: Vec<String>) -> Result<()> {
     let statements = [
         "DELETE FROM model_answers WHERE case_id = ANY($1)",
@@ -50,7 +50,6 @@ pub(crate) async fn delete_unapproved(transaction: &mut Transaction, case_ids: V
 
 impl Store {
     /// Replaces the values of `ledger` in every version of a case's tasks.
-    #[allow(dead_code, reason = "for rescanning")]
     pub(crate) async fn rescan_tasks(
         &self,
         transaction: &mut Transaction,
