@@ -2,15 +2,23 @@
 
 use std::collections::BTreeMap;
 
-use chrono::Utc;
+use chrono::{DateTime, Utc};
 use pawl_redact::Redacted;
 use pawl_schemas::Judgement;
 use pawl_schemas::task::{Access, Suite, Task, TaskRole};
 
 use super::drafts::withdraw;
 use super::word;
-use crate::query::{from_json, query, to_json};
+use crate::query::{Transaction, from_json, query, time, to_json};
 use crate::{Result, Store};
+
+#[derive(Debug, Clone, PartialEq, serde::Serialize, schemars::JsonSchema)]
+pub struct FindingDecision {
+    /// False when it was dismissed.
+    pub confirmed: bool,
+    pub by: String,
+    pub at: DateTime<Utc>,
+}
 
 impl Store {
     /// Judges cases, and withdraws the drafts that this makes pointless. If some do not exist it changes nothing,
@@ -72,10 +80,14 @@ impl Store {
         upsert.bind(key).bind(confirmed).bind(by).bind(Utc::now()).run(self).await.map(drop)
     }
 
-    /// For each of these findings that has been decided, whether it was confirmed.
-    pub async fn finding_decisions(&self, keys: Vec<String>) -> Result<BTreeMap<String, bool>> {
-        let select = query("SELECT key, confirmed FROM finding_decisions WHERE key = ANY($1)").bind(keys);
-        Ok(select.all(self).await?.into_iter().collect())
+    /// Those of these findings that have been decided, by key.
+    pub async fn finding_decisions(&self, keys: Vec<String>) -> Result<BTreeMap<String, FindingDecision>> {
+        let select =
+            query("SELECT key, confirmed, decided_by, decided_at FROM finding_decisions WHERE key = ANY($1)");
+        let rows: Vec<(String, bool, String, i64)> = select.bind(keys).all(self).await?;
+        rows.into_iter()
+            .map(|(key, confirmed, by, at)| Ok((key, FindingDecision { confirmed, by, at: time(at)? })))
+            .collect()
     }
 
     /// Reviewers' corrections for an agent's tools.
@@ -121,37 +133,17 @@ impl Store {
     /// False unless `version` is the newest and awaits review. The task keeps its case's request type as of now.
     pub async fn approve_task(&self, id: &str, version: i64, by: &str) -> Result<bool> {
         let mut transaction = self.begin().await?;
-        // Taking the case's row first keeps a rescan from changing the body between the read and the write below.
-        let lock = query(
-            "UPDATE cases SET revision = revision WHERE id = (SELECT case_id FROM tasks WHERE id = $1)",
-        );
-        lock.bind(id).run(&mut transaction).await?;
-        let update = query(
-            "UPDATE tasks SET status = 'approved', approved_version = version, retry_at = NULL
-             WHERE id = $1 AND version = $2 AND status = 'awaiting_review'",
-        );
-        if update.bind(id).bind(version).run(&mut transaction).await? == 0 {
-            return Ok(false);
-        }
-        let select = query(
-            "SELECT v.body, (SELECT type_id FROM case_types WHERE case_id = t.case_id)
-             FROM tasks t JOIN task_versions v ON v.task_id = t.id AND v.version = t.version WHERE t.id = $1",
-        );
-        let (body, type_id): (String, Option<String>) = select.bind(id).one(&mut transaction).await?;
-        let mut task: Task = from_json(&body, "task")?;
-        task.source.request_type = type_id.or(task.source.request_type);
-        let sign = query(
-            "UPDATE task_versions SET approved_by = $1, approved_at = $2, body = $3 WHERE task_id = $4 AND version = $5",
-        );
-        sign.bind(by)
-            .bind(Utc::now())
-            .bind(to_json(&task))
-            .bind(id)
-            .bind(version)
-            .run(&mut transaction)
-            .await?;
+        let approved = approve(&mut transaction, id, version, by).await?;
         transaction.commit().await?;
-        Ok(true)
+        Ok(approved)
+    }
+
+    /// Takes a rejected task's earlier approved version out of the exports. False when it has none.
+    pub async fn unapprove_task(&self, id: &str) -> Result<bool> {
+        let update = query(
+            "UPDATE tasks SET approved_version = NULL WHERE id = $1 AND status = 'rejected' AND approved_version IS NOT NULL",
+        );
+        Ok(update.bind(id).run(self).await? == 1)
     }
 
     /// False unless `version` is the newest and not rejected yet. Rejecting an approved version takes it out of
@@ -190,6 +182,33 @@ impl Store {
         transaction.commit().await?;
         Ok(true)
     }
+}
+
+/// [`Store::approve_task`], within a larger transaction.
+pub(crate) async fn approve(transaction: &mut Transaction, id: &str, version: i64, by: &str) -> Result<bool> {
+    // Taking the case's row first keeps a rescan from changing the body between the read and the write below.
+    let lock =
+        query("UPDATE cases SET revision = revision WHERE id = (SELECT case_id FROM tasks WHERE id = $1)");
+    lock.bind(id).run(&mut *transaction).await?;
+    let update = query(
+        "UPDATE tasks SET status = 'approved', approved_version = version, retry_at = NULL
+             WHERE id = $1 AND version = $2 AND status = 'awaiting_review'",
+    );
+    if update.bind(id).bind(version).run(&mut *transaction).await? == 0 {
+        return Ok(false);
+    }
+    let select = query(
+        "SELECT v.body, (SELECT type_id FROM case_types WHERE case_id = t.case_id)
+             FROM tasks t JOIN task_versions v ON v.task_id = t.id AND v.version = t.version WHERE t.id = $1",
+    );
+    let (body, type_id): (String, Option<String>) = select.bind(id).one(&mut *transaction).await?;
+    let mut task: Task = from_json(&body, "task")?;
+    task.source.request_type = type_id.or(task.source.request_type);
+    let sign = query(
+        "UPDATE task_versions SET approved_by = $1, approved_at = $2, body = $3 WHERE task_id = $4 AND version = $5",
+    );
+    sign.bind(by).bind(Utc::now()).bind(to_json(&task)).bind(id).bind(version).run(&mut *transaction).await?;
+    Ok(true)
 }
 
 fn absent(ids: &[String], found: Vec<(String,)>) -> Vec<String> {

@@ -3,7 +3,7 @@
 //! A version's row never changes once it is decided, except when its case learns a personal value.
 
 mod controls;
-mod decisions;
+pub(crate) mod decisions;
 mod drafts;
 mod model;
 mod reading;

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use chrono::{DateTime, Utc};
 use pawl_schemas::task::{Edits, Proof, Status, Suite, Task, TaskSummary};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::word;
@@ -14,7 +15,7 @@ use crate::{Result, Store};
 const PAGE: i64 = 128;
 
 /// One version of a task, and where the task stands now.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 pub struct StoredTask {
     pub summary: TaskSummary,
     pub task: Task,
@@ -25,7 +26,7 @@ pub struct StoredTask {
     pub rejection: Option<Decision>,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 pub struct Decision {
     pub by: String,
     pub at: DateTime<Utc>,
@@ -44,7 +45,7 @@ pub struct TaskFilter {
 }
 
 /// The tasks that await review.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, JsonSchema)]
 pub struct TaskQueue {
     pub size: i64,
     pub oldest: Option<DateTime<Utc>>,
