@@ -100,3 +100,47 @@ pub(crate) async fn buried<'a>(on: impl Into<Target<'a>>, hashes: Vec<String>) -
     let select = query("SELECT hash FROM tombstones WHERE hash = ANY($1)").bind(hashes);
     Ok(select.all(on).await?.into_iter().map(|(hash,)| hash).collect())
 }
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use super::*;
+    use crate::testing::TestDatabase;
+
+    /// The tables that erasure does not reach, and why they may stay.
+    const KEPT: [(&str, &str); 6] = [
+        ("bookkeeping", "_sqlx_migrations settings leases model_calls success_shares weeks_to_sample"),
+        ("counts, coordinates and keyed hashes", "past_counts dead_letters tombstones"),
+        ("the team's own people", "accounts invitations sessions sign_in_attempts tokens"),
+        ("decisions, which name ids only", "audit_log finding_decisions tool_access"),
+        ("ids, counts and the names of types", "findings reports week_checks"),
+        ("named again by the next analysis", "catalogues"),
+    ];
+
+    #[tokio::test]
+    async fn every_table_is_reached_by_erasure_or_known_to_hold_no_case_text() {
+        let db = TestDatabase::sqlite().await;
+        let unreached = query(
+            "WITH RECURSIVE reached (name) AS (
+                 SELECT 'cases'
+                 UNION
+                 SELECT t.name FROM reached, sqlite_schema t, pragma_foreign_key_list(t.name) k
+                 WHERE k.\"table\" = reached.name AND k.on_delete = 'CASCADE'
+             )
+             SELECT name FROM sqlite_schema
+             WHERE type = 'table' AND name NOT LIKE 'sqlite_%' AND name NOT IN reached",
+        );
+        let unreached: BTreeSet<String> = unreached.all(&db.store).await.unwrap().into_iter().map(|(n,)| n).collect();
+        assert_eq!(unreached, KEPT.iter().flat_map(|(_, names)| names.split(' ')).map(String::from).collect());
+    }
+
+    #[tokio::test]
+    async fn both_engines_cascade_alike() {
+        let cascades = async |db: TestDatabase, select| BTreeSet::from_iter(query(select).all::<(String, String)>(&db.store).await.unwrap());
+        let sqlite = "SELECT t.name, k.\"table\" FROM sqlite_schema t, pragma_foreign_key_list(t.name) k WHERE k.on_delete = 'CASCADE'";
+        let postgres = "SELECT conrelid::regclass::text, confrelid::regclass::text FROM pg_constraint
+                        WHERE confdeltype = 'c' AND connamespace = current_schema()::regnamespace";
+        assert_eq!(cascades(TestDatabase::sqlite().await, sqlite).await, cascades(TestDatabase::postgres().await, postgres).await);
+    }
+}

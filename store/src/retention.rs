@@ -120,3 +120,72 @@ impl Store {
         query("UPDATE cases SET expired = TRUE WHERE id = ANY($1)").bind(ids).run(transaction).await.map(drop)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use pawl_schemas::{Kind, Message, Role};
+
+    use super::*;
+    use crate::testing::TestDatabase;
+
+    fn event(id: String, kind: Kind) -> Event {
+        let messages = vec![Message::new(Role::User, "Please collect the fridge.")];
+        let sample_rate = (kind == Kind::Success).then_some(0.5);
+        Event { messages, sample_rate, ..Event::new(id, "2026-11-24T09:14:00Z".parse().unwrap(), kind) }
+    }
+
+    fn in_days(days: i64) -> DateTime<Utc> {
+        Utc::now() + TimeDelta::days(days)
+    }
+
+    /// How many successes are analysed, and how many conversations they stand for.
+    async fn sample(db: &Store) -> (i64, f64) {
+        query("SELECT COUNT(*), SUM(1 / chance) FROM sampled_cases WHERE kind = 'success'").one(db).await.unwrap()
+    }
+
+    crate::on_both_engines! {
+        async fn successes_are_sampled_at_once_and_thinned_after_the_window(db: TestDatabase) {
+            let settings = Settings { successes_per_week: NonZeroU32::new(100).unwrap(), ..Settings::default() };
+            for number in 0..400 {
+                db.add(event(format!("case-{number}"), Kind::Success)).await;
+                if number == 250 {
+                    db.sample_successes(100).await.unwrap();
+                }
+            }
+            assert!(db.status().await.unwrap().analysis_backlog < 200, "later ones are left out as they are written");
+            assert_eq!(db.apply_retention(&settings, in_days(13)).await.unwrap(), Removed::default());
+            let (size, conversations) = sample(&db).await;
+            assert_eq!((size, db.status().await.unwrap().analysis_backlog), (100, 100));
+            assert!((640.0..960.0).contains(&conversations), "{conversations}");
+
+            let left_out = query("SELECT id FROM cases WHERE id NOT IN (SELECT id FROM sampled_cases) LIMIT 2");
+            let [(reworked,), (too_late,)]: [(String,); 2] = left_out.all(&db.store).await.unwrap().try_into().unwrap();
+            let rework = |id: &String| Event { messages: vec![], ..event(id.clone(), Kind::Rework) };
+            db.add(rework(&reworked)).await;
+            assert_eq!(db.status().await.unwrap().analysis_backlog, 101);
+
+            let counts = db.weekly_counts().await.unwrap();
+            assert_eq!(db.apply_retention(&settings, in_days(15)).await.unwrap(), Removed { thinned: 299, expired: 0 });
+            assert_eq!(db.weekly_counts().await.unwrap(), counts);
+            assert_eq!(sample(&db).await.0, 100);
+            assert!(!db.case(&reworked).await.unwrap().unwrap().event.messages.is_empty());
+
+            db.add(rework(&too_late)).await;
+            assert_eq!(db.status().await.unwrap().missing_transcripts, 0);
+            query("UPDATE cases SET stored_at = $1").bind(in_days(-2)).run(&db.store).await.unwrap();
+            assert_eq!(db.status().await.unwrap().missing_transcripts, 1);
+        }
+
+        async fn old_cases_go_and_their_counts_stay(db: TestDatabase) {
+            db.add(event("a".into(), Kind::Success)).await;
+            db.add(event("b".into(), Kind::Rework)).await;
+            let counts = db.weekly_counts().await.unwrap();
+            assert_eq!(counts.iter().map(|count| count.conversations).collect::<Vec<_>>(), [1.0, 2.0]);
+
+            assert_eq!(db.apply_retention(&Settings::default(), in_days(179)).await.unwrap().expired, 0);
+            assert_eq!(db.apply_retention(&Settings::default(), in_days(181)).await.unwrap().expired, 2);
+            assert!(db.cases_after("").await.unwrap().is_empty());
+            assert_eq!(db.weekly_counts().await.unwrap(), counts);
+        }
+    }
+}
