@@ -5,14 +5,13 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Context as _, bail};
+use pawl_builder::Builder;
 use pawl_ingest::Intake;
 use pawl_redact::{Key, Redactor};
 use pawl_store::{Location, Store};
 use tokio::sync::OnceCell;
 
 use crate::config::{self, Config};
-
-const DEFAULT_DATA_DIR: &str = "pawl-data";
 
 #[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Global options")]
@@ -32,9 +31,9 @@ pub struct Context {
 }
 
 impl Context {
-    pub fn new(options: Options) -> anyhow::Result<Self> {
-        let data_dir = options.data_dir.clone().unwrap_or(DEFAULT_DATA_DIR.into());
-        let file = options.config.clone().or(Some(data_dir.join("pawl.toml")).filter(|file| file.exists()));
+    pub fn new(options: Options, default_data_dir: &str) -> anyhow::Result<Self> {
+        let data_dir = options.data_dir.unwrap_or(default_data_dir.into());
+        let file = options.config.or(Some(data_dir.join("pawl.toml")).filter(|file| file.exists()));
         let config = Config::load(file.as_deref())?;
         Ok(Self { config, data_dir, store: OnceCell::new() })
     }
@@ -46,6 +45,10 @@ impl Context {
 
     pub async fn intake(&self) -> anyhow::Result<Intake> {
         Ok(Intake::new(self.store().await?.clone(), &self.config.ingest))
+    }
+
+    pub async fn builder(&self) -> anyhow::Result<Builder> {
+        Ok(Builder::new(self.store().await?.clone(), self.config.tasks.clone(), &self.config.language_model)?)
     }
 
     /// For commands that store nothing: uses the supplied or saved key if there is one, else a throwaway key.

@@ -58,7 +58,7 @@ fn main() -> ExitCode {
 }
 
 fn run(options: context::Options, command: commands::Command) -> anyhow::Result<ExitCode> {
-    let context = context::Context::new(options)?;
+    let context = context::Context::new(options, command.default_data_dir())?;
     start_logging(&context.config.log)?;
     let runtime = tokio::runtime::Runtime::new()?;
     let result = runtime.block_on(async {

@@ -1,8 +1,9 @@
-//! Standard output, which carries results only.
+//! Results, which alone go to standard output, and progress.
 
 use std::fmt::Display;
 use std::io::{self, BufWriter, Stdout, Write};
 
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -45,6 +46,12 @@ pub fn print(text: impl Display) -> anyhow::Result<()> {
 
 pub fn print_json(value: &impl Serialize) -> anyhow::Result<()> {
     print(serde_json::to_string_pretty(value)?)
+}
+
+/// A running count on standard error, shown in a terminal only and cleared when dropped.
+pub fn counter(what: &'static str) -> ProgressBar {
+    let style = ProgressStyle::with_template("{spinner} {human_pos} {msg}").expect("a valid template");
+    ProgressBar::no_length().with_style(style).with_message(what).with_finish(ProgressFinish::AndClear)
 }
 
 fn checked(written: io::Result<()>) -> anyhow::Result<()> {

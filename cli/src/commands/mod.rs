@@ -4,11 +4,13 @@ mod accounts;
 mod cases;
 mod copies;
 mod dead_letters;
+mod demo;
 mod doctor;
 mod erase;
 mod ingest;
 mod judge;
 mod redact;
+mod report;
 mod serve;
 mod status;
 mod suite;
@@ -22,6 +24,8 @@ use crate::context::Context;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    /// See the whole flow on generated data, with nothing else installed
+    Demo(demo::Args),
     /// Run the consumer, the workers and the review pages
     Serve(serve::Args),
     /// Redact and store the events in files
@@ -33,6 +37,8 @@ pub enum Command {
     /// Read stored cases, and record decisions on them
     #[command(subcommand)]
     Cases(cases::Command),
+    /// Bring the analysis up to date, and print a week's report
+    Report(report::Args),
     #[command(flatten)]
     Types(types::Command),
     #[command(flatten)]
@@ -54,8 +60,17 @@ pub enum Command {
     Copies(copies::Command),
 }
 
+impl Command {
+    /// The demo keeps out of the folder that real cases go to.
+    pub fn default_data_dir(&self) -> &'static str {
+        if matches!(self, Self::Demo(_)) { "pawl-demo" } else { "pawl-data" }
+    }
+}
+
 pub async fn run(command: Command, context: &Context) -> anyhow::Result<ExitCode> {
     match command {
+        Command::Demo(args) => demo::run(args, context).await,
+        Command::Report(args) => report::run(args, context).await,
         Command::Serve(args) => serve::run(args, context).await,
         Command::Status(args) => status::run(args, context).await,
         Command::Doctor => doctor::run(context).await,

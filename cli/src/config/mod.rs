@@ -24,6 +24,8 @@ pub struct Config {
     pub ingest: pawl_ingest::Settings,
     pub redaction: pawl_redact::Settings,
     pub embedding: pawl_models::embedding::Settings,
+    pub findings: pawl_drift::findings::Settings,
+    pub tasks: pawl_builder::Settings,
     pub language_model: pawl_models::language::Settings,
     pub retention: pawl_store::retention::Settings,
     pub web: pawl_web::Settings,

@@ -4,9 +4,12 @@ use std::time::Duration;
 
 use chrono::Utc;
 use metrics::counter;
-use tokio::time::sleep;
+use pawl_report::notify::Webhook;
+use tokio::sync::Notify;
+use tokio::time::{sleep, timeout};
 use tracing::{error, info};
 
+use super::schedule;
 use crate::analysis::Analysis;
 use crate::context::Context;
 
@@ -17,10 +20,37 @@ const LONGEST_WAIT_AFTER_FAILURE: Duration = Duration::from_secs(300);
 pub async fn run(context: &Context) -> anyhow::Result<()> {
     let analysis = Analysis::new(context).await?;
     let (store, config) = (analysis.store, analysis.config);
+    let webhook = config.notifications.webhook_url.as_deref().map(Webhook::new).transpose()?;
+    let builder = context.builder().await?;
+    let (analysed, caught_up) = (Notify::new(), Notify::new());
 
     let analysing = repeat("analysis", 2 * SECOND, async || {
-        while analysis.refresh().await? {}
+        let mut did_work = false;
+        while analysis.refresh().await.inspect_err(|_| caught_up.notify_one())? {
+            did_work = true;
+        }
+        if did_work {
+            analysed.notify_one();
+        }
+        caught_up.notify_one();
         Ok(())
+    });
+    let drafting = repeat("drafting", Duration::ZERO, async || {
+        // A draft's control comes from its request type, so analysis goes first, unless it fails or never ends.
+        let _ = timeout(60 * SECOND, caught_up.notified()).await;
+        builder.draft_all().await?;
+        Ok(())
+    });
+    let reporting = repeat("reports", 5 * SECOND, async || {
+        schedule::check_due_weeks(&analysis).await?;
+        // New cases can make a check due, and so can the passing of a day.
+        let _ = timeout(600 * SECOND, analysed.notified()).await;
+        Ok(())
+    });
+    let notifying = repeat("notifications", 5 * SECOND, async || match &webhook {
+        // History that is loaded late is no news.
+        Some(webhook) => Ok(webhook.send_new_alarms(store, analysis.this_week().offset(-2)).await?),
+        None => Ok(()),
     });
     let retaining = repeat("retention", 3600 * SECOND, async || {
         let removed = store.apply_retention(&config.retention, Utc::now()).await?;
@@ -29,7 +59,7 @@ pub async fn run(context: &Context) -> anyhow::Result<()> {
         }
         Ok(())
     });
-    tokio::join!(analysing, retaining);
+    tokio::join!(analysing, drafting, reporting, notifying, retaining);
     Ok(())
 }
 

@@ -4,6 +4,7 @@
 
 mod jobs;
 mod monitoring;
+mod schedule;
 
 use std::net::SocketAddr;
 

@@ -9,6 +9,7 @@ mod ingest;
 mod kafka;
 mod postgres;
 mod redaction;
+mod reports;
 mod request_types;
 mod server;
 mod suite;
