@@ -2,6 +2,8 @@
 
 use std::process::ExitCode;
 
+use pawl_store::Store;
+
 use super::judge;
 use crate::context::Context;
 use crate::output::Output;
@@ -16,19 +18,17 @@ pub enum Command {
 
 pub async fn run(command: Command, context: &Context) -> anyhow::Result<ExitCode> {
     match command {
-        Command::Export => export(context).await,
+        Command::Export => print_all(context.store().await?).await.map(|()| ExitCode::SUCCESS),
         Command::Judge(command) => judge::run(command, context).await,
     }
 }
 
-async fn export(context: &Context) -> anyhow::Result<ExitCode> {
-    let store = context.store().await?;
+pub(super) async fn print_all(store: &Store) -> anyhow::Result<()> {
     let mut output = Output::new();
     let mut page = store.cases_after("").await?;
     while let Some(last) = page.last() {
         page.iter().try_for_each(|case| output.json_line(&case.event))?;
         page = store.cases_after(&last.event.id).await?;
     }
-    output.finish()?;
-    Ok(ExitCode::SUCCESS)
+    output.finish()
 }
