@@ -164,12 +164,10 @@ pub fn split(split: &RateSplit) -> String {
 const DASH: &str = "–";
 
 pub fn percent(fraction: &f64) -> String {
-    let digits = if *fraction == 0.0 || fraction.abs() >= 0.2 {
-        0
-    } else if fraction.abs() >= 0.01 {
-        1
-    } else {
-        2
+    let digits = match fraction.abs() {
+        0.0 | 1.0 => 0,
+        ..0.01 => 2,
+        _ => 1,
     };
     format!("{:.digits$}%", fraction * 100.0)
 }

@@ -17,12 +17,12 @@ use crate::{Result, Store, sampling};
 pub struct CaseRecord {
     pub history: CaseHistory,
     pub ledger: Ledger,
-    revision: i64,
+    base: Base,
 }
 
 impl CaseRecord {
     pub fn base(&self) -> Base {
-        Base { revision: self.revision, known_values: self.ledger.len() }
+        self.base
     }
 }
 
@@ -30,7 +30,7 @@ impl CaseRecord {
 #[derive(Debug, Clone, Copy)]
 pub struct Base {
     revision: i64,
-    known_values: usize,
+    ledger: blake3::Hash,
 }
 
 /// A case ready to be written. Making one does the serialising, so that it can be done in parallel.
@@ -47,7 +47,9 @@ impl CaseWrite {
     /// `base` is `None` for a case that was not stored when it was read.
     pub fn new(history: Redacted<CaseHistory>, ledger: Ledger, base: Option<Base>) -> Self {
         let id = history.id().to_owned();
-        let history_row = [(&id).into(), to_json(&ledger).into(), to_json(&history).into()];
+        let ledger_text = to_json(&ledger);
+        let has_learnt = base.is_some_and(|base| base.ledger != blake3::hash(ledger_text.as_bytes()));
+        let history_row = [(&id).into(), ledger_text.into(), to_json(&history).into()];
         let subjects = history.events().filter_map(|event| event.subject_id.clone()).collect();
         let failed_at = history.failed_at();
         let event = history.into_inner().merged();
@@ -68,7 +70,7 @@ impl CaseWrite {
             sampling::week_start(event.occurred_at).into(),
             sampling::draw(&id).into(),
         ];
-        let grown_ledger = base.is_some_and(|base| ledger.len() > base.known_values).then_some(ledger);
+        let grown_ledger = has_learnt.then_some(ledger);
         Self { id, summary, history: history_row, subjects, grown_ledger }
     }
 }
@@ -150,8 +152,9 @@ pub(crate) async fn records<'a>(
     let rows: Vec<(String, i64, String, String)> = select.bind(ids).all(on).await?;
     rows.into_iter()
         .map(|(id, revision, history, ledger)| {
+            let base = Base { revision, ledger: blake3::hash(ledger.as_bytes()) };
             let (history, ledger) = (from_json(&history, "case")?, from_json(&ledger, "ledger")?);
-            Ok((id, CaseRecord { history, ledger, revision }))
+            Ok((id, CaseRecord { history, ledger, base }))
         })
         .collect()
 }

@@ -19,9 +19,9 @@ impl Store {
             let record = self.case_records(vec![case_id.into()]).await?.remove(case_id);
             let record = record.ok_or(Error::NotFound("case"))?;
             let (base, mut ledger) = (record.base(), record.ledger);
-            let known_values = ledger.len();
+            let known = ledger.clone();
             let redacted = self.redactor.rescan(case_id, &mut ledger, value.clone())?;
-            if ledger.len() == known_values {
+            if ledger == known {
                 return Ok(redacted);
             }
             let history = self.redactor.rescan_history(record.history, &mut ledger)?;
