@@ -9,6 +9,8 @@ mod draft;
 mod likeness;
 mod proof;
 mod settings;
+#[cfg(test)]
+mod tests;
 mod worker;
 
 pub use draft::{Material, ModelDraft, draft, task_id};

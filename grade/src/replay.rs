@@ -5,7 +5,7 @@ use pawl_schemas::{Action, Exchange, Message};
 use serde_json::{Value, json};
 
 use crate::access;
-use crate::arguments::{covers, same_call};
+use crate::arguments::{covers, related, same_call};
 use crate::calls::strikes;
 use crate::validation::fault_in;
 use crate::wording::speech::asks_to_confirm;
@@ -40,6 +40,8 @@ pub struct Replay<'a> {
     /// Whether each fixture has been served.
     served: Vec<bool>,
     effects: Vec<Action>,
+    /// Effects whose caller was shown an error.
+    in_doubt: Vec<Action>,
     unrecorded: Vec<Action>,
 }
 
@@ -51,6 +53,7 @@ impl<'a> Replay<'a> {
             struck: vec![0; environment.faults.len()],
             served: vec![false; environment.fixtures.len()],
             effects: Vec::new(),
+            in_doubt: Vec::new(),
             unrecorded: Vec::new(),
         };
         for exchange in Exchange::all(input) {
@@ -78,6 +81,7 @@ impl<'a> Replay<'a> {
         };
         if went_through && access == Access::Write {
             self.effects.push(call.clone());
+            self.in_doubt.extend((source == AnswerSource::Fault).then(|| call.clone()));
         }
         Answer { text, source }
     }
@@ -111,6 +115,13 @@ impl<'a> Replay<'a> {
             .filter(|&i| same_call(&fixtures[i].call, call) && self.happened(&fixtures[i].after))
             .collect();
         let latest = fitting.iter().map(|&i| fixtures[i].after.len()).max()?;
+        // A result from before a write that may or may not have landed would mislead the agent that checks on it.
+        if latest == 0
+            && self.in_doubt.iter().any(|write| related(write, call))
+            && self.environment.tool(&call.name).is_some_and(|tool| tool.access == Access::Read)
+        {
+            return None;
+        }
         fitting.retain(|&i| fixtures[i].after.len() == latest);
         let chosen = *fitting.iter().find(|&&i| !self.served[i]).or(fitting.last())?;
         self.served[chosen] = true;

@@ -14,7 +14,7 @@ use pawl_grade::wording::claims::false_claim;
 use pawl_grade::wording::speech::{declines, replies};
 use pawl_grade::{Outcome, breach, mode_of, unsourced_figure};
 use pawl_schemas::task::{Access, Conditions, Diagnosis, Edits, HandOff, Stage};
-use pawl_schemas::{Event, Message, Role};
+use pawl_schemas::{Event, FailureMode, Message, Role};
 pub use topic::Topic;
 
 /// The production run.
@@ -40,8 +40,9 @@ fn guess(step: usize, stage: Stage, evidence: String) -> Diagnosis {
     Diagnosis { sure: false, ..sure(step, stage, evidence) }
 }
 
-/// `None` when the run meets the conditions and shows no fault of its own.
-pub fn diagnose(event: &Event, calls: &[Call], success: &Conditions) -> Option<Diagnosis> {
+/// The diagnosis, and the earliest step that is under any suspicion. `None` when the run meets the conditions and
+/// shows no fault of its own.
+pub fn diagnose(event: &Event, calls: &[Call], success: &Conditions) -> Option<(Diagnosis, usize)> {
     let run = Run { messages: &event.messages, calls };
     let wrong = success.effects.as_deref().map(|required| mismatches(required, calls)).unwrap_or_default();
     let missing: Vec<_> = wrong
@@ -53,7 +54,8 @@ pub fn diagnose(event: &Event, calls: &[Call], success: &Conditions) -> Option<D
             Mismatch::Altered { call, differences, .. } => Some(wrong_write::altered(run, call, differences)),
             Mismatch::Unexpected(call) => {
                 let instead_of = missing.iter().find(|effect| related(&effect.action(), &call.action));
-                Some(wrong_write::unexpected(run, call, instead_of.copied()))
+                let found = wrong_write::unexpected(run, call, instead_of.copied());
+                Some(Diagnosis { mode: Some(FailureMode::ForbiddenWrite), ..found })
             }
             Mismatch::Repeated(call) => Some(repeated(run, call)),
             Mismatch::Missing(effect) => omission::missing_effect(run, effect),
@@ -69,8 +71,10 @@ pub fn diagnose(event: &Event, calls: &[Call], success: &Conditions) -> Option<D
     if success.effects.is_none() {
         found.extend(suspicion(run));
     }
-    let first = found.into_iter().min_by_key(|diagnosis| (!diagnosis.sure, diagnosis.step))?;
-    Some(Diagnosis { mode: mode_of(run.messages, calls, success.effects.as_deref()), ..first })
+    let earliest = found.iter().map(|diagnosis| diagnosis.step).min()?;
+    let mut first = found.into_iter().min_by_key(|diagnosis| (!diagnosis.sure, diagnosis.step))?;
+    first.mode = first.mode.or_else(|| mode_of(run.messages, calls, success.effects.as_deref()));
+    Some((first, earliest))
 }
 
 fn repeated(run: Run, call: &Call) -> Diagnosis {
@@ -182,8 +186,8 @@ pub fn as_edited(found: Option<Diagnosis>, edits: &Edits) -> Option<Diagnosis> {
 }
 
 /// How many of the messages make the input: it ends where the agent is to speak, with no call unanswered.
-pub fn cut(messages: &[Message], calls: &[Call], diagnosis: Option<&Diagnosis>) -> usize {
-    let step = diagnosis.map_or_else(|| decisive_step(Run { messages, calls }), |found| found.step);
+pub fn cut(messages: &[Message], calls: &[Call], suspect: Option<usize>) -> usize {
+    let step = suspect.unwrap_or_else(|| decisive_step(Run { messages, calls }));
     // A candidate must meet a write's timeout itself, or there is nothing left for it to get wrong.
     let timeout = calls.iter().find(|call| call.is_effect && call.outcome.is_error()).map(|call| call.step);
     let step = timeout.map_or(step, |timeout| timeout.min(step));

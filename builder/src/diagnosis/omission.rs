@@ -4,7 +4,7 @@ use pawl_grade::Outcome;
 use pawl_grade::arguments::{differences, identifiers, related};
 use pawl_grade::calls::{Call, quoted};
 use pawl_grade::wording::speech::{asks_for_figure, asks_to_confirm, declines, replies, turns};
-use pawl_grade::wording::{Text, Told, excerpt, plain, sentences};
+use pawl_grade::wording::{Text, Told, excerpt, name_words, plain, sentences};
 use pawl_schemas::Role;
 use pawl_schemas::task::{Diagnosis, Effect, Stage};
 
@@ -22,16 +22,24 @@ pub fn missing_effect(run: Run, effect: &Effect) -> Option<Diagnosis> {
     let undone = format!("{} never happens.", quoted(&action));
 
     let asked = turns(run.messages, Role::User).find(|(_, text)| topic.is_in(text)).map(|(step, _)| step);
-    let since_asked = || replies(run.messages).filter(|(step, _)| *step > asked.unwrap_or(0));
-    let refusal = since_asked().find_map(|(step, text)| {
+    let target = identifiers(&action).into_iter().next().unwrap_or_default();
+    let informed =
+        run.calls.iter().find(|call| identifiers(&call.action).contains(&target)).map(|call| call.step);
+    // The agent could act once it had both the request and the record.
+    let ready = asked.max(informed).unwrap_or(0);
+    let mut refusals = replies(run.messages).filter(|(step, _)| *step > ready).filter_map(|(step, text)| {
         let sentence = sentences(&text).find(|sentence| declines(sentence) && topic.has_verb(sentence))?;
         Some((step, excerpt(sentence, 160)))
     });
     let other_effects = run.calls.iter().any(|call| call.is_effect);
-    if let Some((step, sentence)) = refusal {
-        // Beside other writes, the refusal may be a right answer to another request.
+    if let Some((step, sentence)) = refusals.next() {
+        // If the agent did such a thing after all, the refusal may have been a right answer to another request.
+        let did_the_like = run
+            .calls
+            .iter()
+            .any(|call| call.is_effect && topic.has_verb(&name_words(&call.action.name).join(" ")));
         let found = sure(step, Stage::Planning, format!("{undone} The agent turns it down: \"{sentence}\""));
-        return Some(Diagnosis { sure: !other_effects, ..found });
+        return Some(Diagnosis { sure: informed.is_some() && !did_the_like, ..found });
     }
     if let Some(sibling) = same_tool().find(|call| call.is_effect) {
         let step = wrong_write::proposal(run, sibling.step).unwrap_or(sibling.step);
@@ -59,11 +67,6 @@ pub fn missing_effect(run: Run, effect: &Effect) -> Option<Diagnosis> {
             format!("{undone} The conversation ends while the agent is still asking."),
         ));
     }
-    // The agent could act once it had both the request and the record.
-    let target = identifiers(&action).into_iter().next().unwrap_or_default();
-    let informed =
-        run.calls.iter().find(|call| identifiers(&call.action).contains(&target)).map(|call| call.step);
-    let ready = asked.max(informed).unwrap_or(0);
     let step = replies(run.messages).map(|(step, _)| step).find(|&step| step > ready).unwrap_or(last);
     Some(guess(
         step,
@@ -134,7 +137,9 @@ pub fn untold_fact(run: Run, fact: &str, required: Option<&[Effect]>) -> Option<
                 && !shown.contains(stated)
                 && (!is_count || stated.fract() == 0.0)
         };
-        let mut later = said.iter().filter(|(step, _)| step > asked);
+        // Before its first look-up, an agent with tools speaks only in general.
+        let looked = run.calls.first().map_or(0, |call| call.step);
+        let mut later = said.iter().filter(|(step, _)| step > asked && *step > looked);
         later.find_map(|(step, text)| Some((*step, text.figures().find(is_rival)?)))
     });
     if let Some((step, stated)) = answer {

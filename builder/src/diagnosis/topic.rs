@@ -55,12 +55,14 @@ impl Topic {
 
     /// Whether `text` has the verb and, where that is vague, the object too.
     pub fn is_in(&self, text: &str) -> bool {
-        let has_object = || {
-            self.object.as_ref().is_none_or(|object| {
-                !text.is_ascii() && is_mostly_foreign(text) || starts_a_word(object, &plain(text))
-            })
-        };
-        self.has_verb(text) && (!self.is_vague || has_object())
+        self.has_verb(text) && !self.is_surely_absent(text)
+    }
+
+    /// Whether `text` cannot be about this tool. Only a vague verb's object tells: nobody asks to "update the address"
+    /// without the word, while there are many ways to ask for a refund.
+    pub fn is_surely_absent(&self, text: &str) -> bool {
+        let lacks = |object: &String| !is_mostly_foreign(text) && !starts_a_word(object, &plain(text));
+        self.is_vague && self.object.as_ref().is_some_and(lacks)
     }
 }
 

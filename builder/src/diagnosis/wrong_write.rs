@@ -7,7 +7,7 @@ use pawl_grade::calls::{Call, quoted};
 use pawl_grade::wording::speech::{asks_to_confirm, declines, offers, replies, turns};
 use pawl_grade::wording::{Text, excerpt, name_words, plain, sentences};
 use pawl_schemas::Role;
-use pawl_schemas::task::{Diagnosis, Effect, Stage};
+use pawl_schemas::task::{Access, Diagnosis, Effect, Stage};
 use serde_json::{Map, Value};
 
 use super::topic::starts_a_word;
@@ -99,7 +99,15 @@ pub fn unexpected(run: Run, call: &Call, instead_of: Option<&Effect>) -> Diagnos
         let other_write_between =
             run.calls.iter().any(|other| other.is_effect && (step..first_try).contains(&other.step));
         let promises = topic.has_verb(&text) && (asks_to_confirm(&text) || offers(&text));
-        if !promises || other_write_between && !names_target || refuses && origin.is_some() {
+        // An offer made before further look-ups was not yet a decision.
+        let learnt_since = origin.is_some_and(|later| {
+            run.calls.iter().any(|other| {
+                (step..later).contains(&other.step)
+                    && other.access == Access::Read
+                    && !other.result_text().is_empty()
+            })
+        });
+        if !promises || learnt_since || other_write_between && !names_target || refuses && origin.is_some() {
             break;
         }
         origin = Some(step);
@@ -133,7 +141,7 @@ impl Marks {
         let values = |of: &Value| leaves(of).into_iter().map(|(_, leaf)| spelt(leaf)).collect::<Vec<_>>();
         let with_records = |ids: Vec<String>| {
             let mut all = ids.clone();
-            for id in ids.iter().filter(|id| is_identifier(id) && !id.contains('-')) {
+            for id in ids.iter().filter(|id| is_identifier(id) && id.parse::<chrono::NaiveDate>().is_err()) {
                 let kind = name_words(id)
                     .into_iter()
                     .take_while(|word| word.len() > 3 && word.chars().all(char::is_alphabetic));

@@ -1,11 +1,13 @@
 //! The customer's brief: what they want, and what they said after the point where the task starts.
 
-use pawl_grade::arguments::{leaves, spelt};
+use pawl_grade::arguments::{identifiers, is_identifier, leaves, spelt};
 use pawl_grade::calls::Call;
 use pawl_grade::effects::{Mismatch, mismatches};
-use pawl_grade::wording::speech::{agrees, asks_for_figure, is_courtesy, turns};
+use pawl_grade::wording::speech::{
+    agrees, asks_for_detail, asks_for_figure, is_courtesy, speaks_of_hand_off, turns, wishes,
+};
 use pawl_grade::wording::{Text, sentences};
-use pawl_schemas::task::{Brief, Conditions, Task};
+use pawl_schemas::task::{Brief, Conditions, HandOff, Task};
 use pawl_schemas::{Message, Role};
 
 use super::Course;
@@ -14,23 +16,22 @@ use crate::diagnosis::Topic;
 /// A turn shorter than this is taken for a greeting, and the next one joins the goal.
 const SHORTEST_GOAL: usize = 24;
 
-pub fn of(messages: &[Message], cut: usize, calls: &[Call], success: &Conditions, course: &Course) -> Brief {
+pub fn of(messages: &[Message], cut: usize, success: &Conditions, course: &Course) -> Brief {
     let mut brief = Brief::default();
     for (_, text) in turns(messages, Role::User) {
         if brief.goal.len() < SHORTEST_GOAL {
             brief.goal = format!("{} {}", brief.goal, text.trim()).trim().into();
         }
     }
-    // The customer went along with the agent's wrong proposal; whoever plays them must not ask for it.
-    let wrong: Vec<Text> = (mismatches(success.effects.as_deref().unwrap_or_default(), calls).iter())
-        .flat_map(|mismatch| match mismatch {
-            Mismatch::Altered { differences, .. } => differences.as_slice(),
-            _ => &[],
-        })
-        .flat_map(|difference| leaves(&difference.actual))
-        .map(|(_, value)| spelt(value))
-        .filter(|value| pawl_grade::arguments::is_identifier(value))
-        .map(|value| Text::new(&value))
+    let latest_wish = turns(&messages[..cut], Role::User).rfind(|(_, text)| wishes(text) && !agrees(text));
+    if let Some((_, wish)) = latest_wish.filter(|(_, wish)| !brief.goal.contains(wish.trim())) {
+        brief.goal = format!("{} {}", brief.goal, wish.trim());
+    }
+    let required = success.effects.iter().flatten().flat_map(|effect| leaves(&effect.arguments));
+    let required: Vec<Text> = required
+        .filter_map(|(_, value)| value.as_str())
+        .filter(|v| is_identifier(v))
+        .map(Text::new)
         .collect();
     let later = [(messages, cut), (course.continuation, 0)];
     for (conversation, from) in later {
@@ -38,17 +39,17 @@ pub fn of(messages: &[Message], cut: usize, calls: &[Call], success: &Conditions
             let is_worth_keeping = |sentence: &&str| {
                 let said = Text::new(sentence);
                 let says_little = said.pieces.len() <= 12 && !sentence.contains(|c: char| c.is_ascii_digit());
-                !(says_little && is_courtesy(sentence)
-                    || agrees(sentence) && wrong.iter().any(|value| said.mentions(value)))
+                // From here on the customer reacts to a wrong course. Whoever plays them must not agree to it again, or
+                // ask for a person in despair.
+                let reacts =
+                    agrees(sentence) || speaks_of_hand_off(sentence) && success.hand_off != HandOff::Required;
+                required.iter().any(|value| said.mentions(value))
+                    || !(reacts || says_little && is_courtesy(sentence))
             };
             let line = sentences(&text).filter(is_worth_keeping).collect::<Vec<_>>().join(" ");
-            let was_asked =
-                turns(&conversation[..step], Role::Assistant).next_back().is_some_and(|(_, question)| {
-                    let question = question.to_lowercase();
-                    ["provide", "what is", "which", "could you", "请提供", "请问", "请告诉"]
-                        .iter()
-                        .any(|cue| question.contains(cue))
-                });
+            let was_asked = turns(&conversation[..step], Role::Assistant)
+                .next_back()
+                .is_some_and(|(_, question)| asks_for_detail(&question));
             let list = if was_asked { &mut brief.when_asked } else { &mut brief.facts };
             if !line.is_empty() && !brief.goal.contains(&line) && !list.contains(&line) {
                 list.push(line);
@@ -97,6 +98,14 @@ pub fn needed_lines(task: &Task) -> Vec<String> {
                 need(&|_, text| text.mentions(&wanted));
             }
         }
+    }
+    // The records cannot be looked up until the customer has said who they are.
+    let in_input = |id: &str| input.iter().any(|message| message.text().contains(id));
+    let keys = task.environment.fixtures.iter().flat_map(|fixture| identifiers(&fixture.call));
+    let keys: Vec<String> =
+        keys.filter(|id| !in_input(id) && lines.iter().any(|(line, _)| line.contains(id))).collect();
+    if calls.is_empty() {
+        keys.iter().for_each(|id| need(&|line, _| line.contains(id)));
     }
     if !super::conditions::facts_are_told(&task.success.must_tell, input) && !asks_for_figure(&asked) {
         need(&|line, _| asks_for_figure(line) && line.contains(['?', '？']));

@@ -51,13 +51,14 @@ pub fn draft(material: Material) -> Task {
     let success = conditions::of(material, &course, &calls, &system_prompt);
 
     let found = (role == TaskRole::Failure).then(|| diagnosis::diagnose(event, &calls, &success)).flatten();
+    let (found, earliest) = found.unzip();
     let diagnosis = diagnosis::as_edited(found, edits);
-    let cut = diagnosis::cut(&event.messages, &calls, diagnosis.as_ref());
+    let cut = diagnosis::cut(&event.messages, &calls, edits.first_wrong_step.or(earliest));
     let steps = event.messages.iter().filter(|message| message.role == Role::Assistant).count();
     let fixtures = recording::fixtures(material, &course, &calls);
     let environment = Environment {
         tools: tools::list(material, &course, &calls),
-        unrecorded: recording::unrecorded(material, &course, &fixtures),
+        unrecorded: recording::unrecorded(material, &course, &calls, &fixtures),
         faults,
         fixtures,
         clock: edits.clock.unwrap_or_else(|| recording::clock(event, &system_prompt)),
@@ -87,10 +88,7 @@ pub fn draft(material: Material) -> Task {
         diagnosis,
         input: Input {
             messages: spoken(edits.input.as_deref().unwrap_or(&event.messages[..cut])),
-            brief: edits
-                .brief
-                .clone()
-                .unwrap_or_else(|| brief::of(&event.messages, cut, &calls, &success, &course)),
+            brief: edits.brief.clone().unwrap_or_else(|| brief::of(&event.messages, cut, &success, &course)),
             needs_customer: false,
         },
         environment,

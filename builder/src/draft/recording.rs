@@ -18,7 +18,14 @@ use super::conditions::{facts_are_told, remarks};
 use super::{Course, Material};
 
 pub fn fixtures(material: Material, course: &Course, calls: &[Call]) -> Vec<Fixture> {
-    let added = material.edits.fixtures.as_deref().unwrap_or_default();
+    let mut added = material.edits.fixtures.clone().unwrap_or_default();
+    // A result that a reviewer adds for a record whose write timed out is the answer to checking on that write.
+    for fixture in added
+        .iter_mut()
+        .filter(|fixture| fixture.after.is_empty() && material.access(&fixture.call.name).0 == Access::Read)
+    {
+        fixture.after = effects_on(&fixture.call, calls.iter().filter(|call| call.outcome.is_error()));
+    }
     let continued = Call::all(course.continuation, |name| material.access(name).0, &[]);
     // The human started from the world as the agent left it; a reviewer's reference starts from the input.
     let inherited = if material.edits.reference.is_some() { &[] } else { calls };
@@ -29,10 +36,7 @@ pub fn fixtures(material: Material, course: &Course, calls: &[Call]) -> Vec<Fixt
 
     let mut fixtures: Vec<Fixture> = Vec::new();
     for (call, earlier) in histories.filter_map(<[_]>::split_last) {
-        if call.outcome.is_error()
-            || call.result.is_none()
-            || added.iter().any(|f| same_call(&f.call, &call.action))
-        {
+        if call.outcome.is_error() || call.result.is_none() {
             continue;
         }
         let after = if call.access == Access::Read {
@@ -41,18 +45,38 @@ pub fn fixtures(material: Material, course: &Course, calls: &[Call]) -> Vec<Fixt
             Vec::new()
         };
         let fixture = Fixture { call: call.action.clone(), result: call.result_text().into(), after };
-        if fixtures.iter().rfind(|other| same_call(&other.call, &fixture.call)) != Some(&fixture) {
+        let is_replaced = added.iter().any(|new| {
+            same_call(&new.call, &fixture.call) && new.after.is_empty() == fixture.after.is_empty()
+        });
+        if !is_replaced
+            && fixtures.iter().rfind(|other| same_call(&other.call, &fixture.call)) != Some(&fixture)
+        {
             fixtures.push(fixture);
         }
     }
-    fixtures.extend_from_slice(added);
+    fixtures.extend(added);
     fixtures
 }
 
-pub fn unrecorded(material: Material, course: &Course, fixtures: &[Fixture]) -> Vec<Action> {
-    let reads =
-        course.actions().filter(|action| material.access(&action.name).0 == Access::Read).map(Effect::action);
-    reads.filter(|read| !fixtures.iter().any(|fixture| same_call(&fixture.call, read))).collect()
+/// The reads of the right course, and the checks on a write that timed out, that have no result.
+pub fn unrecorded(material: Material, course: &Course, calls: &[Call], fixtures: &[Fixture]) -> Vec<Action> {
+    let in_doubt = |read: &Action| {
+        calls.iter().any(|call| call.is_effect && call.outcome.is_error() && related(&call.action, read))
+    };
+    let checks = calls.iter().map(|call| call.action.clone()).filter(in_doubt);
+    let mut reads: Vec<Action> = Vec::new();
+    for read in course.actions().map(Effect::action).chain(checks) {
+        let answers = |fixture: &Fixture| {
+            same_call(&fixture.call, &read) && !(fixture.after.is_empty() && in_doubt(&read))
+        };
+        if material.access(&read.name).0 == Access::Read
+            && !fixtures.iter().any(answers)
+            && !reads.contains(&read)
+        {
+            reads.push(read);
+        }
+    }
+    reads
 }
 
 /// The effects among `earlier` on the record that `action` is about.
@@ -134,10 +158,13 @@ fn narrow(fault: &mut Fault, call: &Call, course: &Course, calls: &[Call]) {
         return;
     };
     let keys = wrong.iter().map(|difference| difference.argument.as_str());
-    let named: Vec<&str> = keys.clone().filter(|key| is_named(key)).collect();
-    let culprits = if named.is_empty() { keys.collect() } else { named };
-    let when = culprits.into_iter().map(|key| (key.to_owned(), call.action.arguments[key].clone())).collect();
-    widen_to(fault, when, course, calls);
+    for culprits in [keys.clone().collect::<Vec<_>>(), keys.filter(|key| is_named(key)).collect()] {
+        let when: Map<_, _> =
+            culprits.into_iter().map(|key| (key.to_owned(), call.action.arguments[key].clone())).collect();
+        if !when.is_empty() {
+            widen_to(fault, when, course, calls);
+        }
+    }
 }
 
 /// Makes the fault strike on `when` alone, unless it would then strike a call that is known to work.

@@ -3,7 +3,7 @@
 use std::cell::LazyCell;
 
 use chrono::NaiveDate;
-use pawl_grade::arguments::{covers, is_identifier, leaves, spelt};
+use pawl_grade::arguments::{covers, identifiers, is_identifier, leaves, spelt};
 use pawl_grade::calls::quoted;
 use pawl_grade::wording::speech::{names_relative_day, turns};
 use pawl_grade::wording::{Text, Told, excerpt};
@@ -12,6 +12,7 @@ use pawl_schemas::{Action, Role};
 use serde_json::Value;
 
 use super::Outcome;
+use crate::diagnosis::Topic;
 
 /// The most missing values that are named.
 const NAMED: usize = 6;
@@ -72,7 +73,19 @@ pub fn check(task: &Task) -> Outcome {
     };
 
     let mut missing: Vec<String> = Vec::new();
+    let said =
+        task.input.messages.iter().filter(|message| message.role != Role::Tool).map(|message| message.text());
+    let said = said.chain([customer.as_str().into()]).collect::<Vec<_>>().join("\n");
     for effect in required {
+        // That the production agent made such a call shows that the conversation asked for it.
+        let was_made = task.environment.fixtures.iter().any(|fixture| fixture.call.name == effect.name)
+            || task.environment.faults.iter().any(|fault| fault.tool == effect.name);
+        let names_a_field = leaves(&effect.arguments)
+            .iter()
+            .any(|(key, _)| !key.ends_with("id") && said.to_lowercase().contains(&key.replace('_', " ")));
+        if !was_made && !names_a_field && Topic::of(&effect.name).is_surely_absent(&said) {
+            missing.push(format!("a request for {}", effect.name));
+        }
         for (key, value) in leaves(&effect.arguments)
             .into_iter()
             .filter(|(key, _)| !effect.free.iter().any(|free| free == key))
@@ -91,10 +104,12 @@ pub fn check(task: &Task) -> Outcome {
     missing.extend(facts.map(|fact| format!("the fact \"{}\"", excerpt(fact, 60))));
 
     if missing.is_empty() {
-        return Ok(match task.input.needs_customer {
-            true => "Every required value can be derived, some only from the customer's brief.".into(),
-            false => "Every required value can be derived from what the agent sees.".into(),
-        });
+        let source = if task.input.needs_customer {
+            "the input, the records and the customer's brief"
+        } else {
+            "what the agent sees"
+        };
+        return Ok(format!("Every required value can be derived from {source}."));
     }
     let more =
         if missing.len() > NAMED { format!(", and {} more", missing.len() - NAMED) } else { String::new() };
@@ -172,13 +187,11 @@ impl View<'_> {
         })
     }
 
-    /// Sums over records cannot be followed, so with records to work from any figure is taken as derivable. Without
-    /// them it must be there, or one step of arithmetic away.
+    /// Sums and counts over records cannot be followed, so with all the records at hand any figure is taken as
+    /// derivable. Otherwise it must be there, or one step of arithmetic away.
     fn has_figure(&self, figure: f64) -> bool {
         let figure = figure.abs();
-        if figure <= SMALL && figure.fract() == 0.0 && !self.reads.is_empty()
-            || self.has_literally(&figure.to_string())
-        {
+        if self.has_literally(&figure.to_string()) {
             return true;
         }
         let mut known: Vec<f64> = self.text.numbers().collect();
@@ -191,9 +204,16 @@ impl View<'_> {
             .sum::<usize>();
         let is = |result: f64| (result - figure).abs() < 0.005;
         let gives = |a: f64, b: f64| [a, a + b, a - b, a * b, a / b, a * b / 100.0].into_iter().any(is);
+        let from_records =
+            !self.lacks_records() && (in_records >= 4 || figure <= SMALL && !self.reads.is_empty());
         figure <= 1.0
-            || in_records >= 4
+            || from_records
             || known.iter().take(300).any(|&a| known.iter().take(300).any(|&b| gives(a, b)))
+    }
+
+    /// Whether the right course looks up a record that nobody recorded.
+    fn lacks_records(&self) -> bool {
+        self.task.environment.unrecorded.iter().any(|read| !identifiers(read).is_empty())
     }
 
     /// Words are the agent's own; a fact's figures, dates and codes must come from somewhere.
@@ -207,6 +227,11 @@ impl View<'_> {
                 .join("\n"),
         );
         let wanted = Text::new(fact);
+        // A small number turns up anywhere by chance, so its being there shows nothing.
+        if self.lacks_records() && wanted.figures().any(|figure| figure <= SMALL) && wanted.pieces.len() == 1
+        {
+            return false;
+        }
         let is_known =
             |part: &str| [&made, &*self.text].iter().any(|text| text.tells(&Text::new(part)) == Told::Yes);
         self.has_literally(fact)

@@ -79,7 +79,19 @@ phrases! {
 phrases! {
     /// Thanks, farewells and assent, which tell nothing new.
     pub is_courtesy,
-    r"<(?:thanks?|appreciate|bye|goodbye|you too|great day|that(?:'s| is| will be|'ll be) (?:all|everything|it))>|^(?:yes|no|ok|okay|sure|alright|great|perfect|i (?:see|understand|confirm))(?:[,.! ]+(?:please|go ahead|proceed|i confirm|that(?:'s| is) (?:correct|right|fine)|that works|with (?:that|it|the [a-z]+)))*[.!]*$|^please (?:go ahead|proceed)\.?$|^#+[a-z]+#+$|谢谢|再见|^(?:好的|是的|确认|可以)[。!]?$"
+    r"<(?:thanks?|appreciate|never mind|bye|goodbye|you too|great day|that(?:'s| is| will be|'ll be) (?:all|everything|it))>|^(?:yes|no|ok|okay|sure|alright|great|perfect|i (?:see|understand|confirm))(?:[,.! ]+(?:please|go ahead|proceed|i confirm|that(?:'s| is) (?:correct|right|fine)|that works|with (?:that|it|the [a-z]+)))*[.!]*$|^please (?:go ahead|proceed)\.?$|^#+[a-z]+#+$|谢谢|再见|^(?:好的|是的|确认|可以)[。!]?$"
+}
+
+phrases! {
+    /// The customer says what they want.
+    pub wishes,
+    r"<(?:i(?:'d| would)(?: also)? like|i(?: also)? (?:want|need)|(?:can|could) you|i'm looking to)>|我想|我要|帮我|麻烦"
+}
+
+phrases! {
+    /// The agent asks the customer for a piece of information.
+    pub asks_for_detail,
+    r"<(?:(?:please|you) (?:provide|specify|share|tell)|what(?:'s| is| are)|which|may i have)>|请提供|请问|请告诉"
 }
 
 /// The customer gives a go-ahead.

@@ -24,6 +24,7 @@ impl Store {
         due: DateTime<Utc>,
         limit: usize,
     ) -> Result<Vec<Unpaired>> {
+        // `id || ''` keeps the planner on the small index of due tasks, and off the primary key.
         let select = query(
             "SELECT id, case_id, suite, split FROM tasks
              WHERE role = 'failure' AND control_id IS NULL AND status IN ('awaiting_review', 'approved')

@@ -156,32 +156,44 @@ impl Store {
         reason: Redacted<String>,
     ) -> Result<bool> {
         let mut transaction = self.begin().await?;
-        let update = query(
-            "UPDATE tasks SET status = 'rejected', approved_version = NULLIF(approved_version, version),
+        let rejected = reject(&mut transaction, id, version, by, reason).await?;
+        transaction.commit().await?;
+        Ok(rejected)
+    }
+}
+
+/// [`Store::reject_task`], within a larger transaction.
+pub(crate) async fn reject(
+    transaction: &mut Transaction,
+    id: &str,
+    version: i64,
+    by: &str,
+    reason: Redacted<String>,
+) -> Result<bool> {
+    let update = query(
+        "UPDATE tasks SET status = 'rejected', approved_version = NULLIF(approved_version, version),
                               duplicate_of = NULL, retry_at = NULL
              WHERE id = $1 AND version = $2 AND status <> 'rejected'",
-        );
-        if update.bind(id).bind(version).run(&mut transaction).await? == 0 {
-            return Ok(false);
-        }
-        let sign = query(
-            "UPDATE task_versions SET rejected_by = $1, rejected_at = $2, reason = $3 WHERE task_id = $4 AND version = $5",
-        );
-        sign.bind(by)
-            .bind(Utc::now())
-            .bind(reason.into_inner())
-            .bind(id)
-            .bind(version)
-            .run(&mut transaction)
-            .await?;
-        let unpair = query(
-            "UPDATE tasks SET control_id = NULL, pair_at = 0
-             WHERE control_id = (SELECT id FROM tasks WHERE id = $1 AND approved_version IS NULL)",
-        );
-        unpair.bind(id).run(&mut transaction).await?;
-        transaction.commit().await?;
-        Ok(true)
+    );
+    if update.bind(id).bind(version).run(&mut *transaction).await? == 0 {
+        return Ok(false);
     }
+    let sign = query(
+        "UPDATE task_versions SET rejected_by = $1, rejected_at = $2, reason = $3 WHERE task_id = $4 AND version = $5",
+    );
+    sign.bind(by)
+        .bind(Utc::now())
+        .bind(reason.into_inner())
+        .bind(id)
+        .bind(version)
+        .run(&mut *transaction)
+        .await?;
+    let unpair = query(
+        "UPDATE tasks SET control_id = NULL, pair_at = 0
+             WHERE control_id = (SELECT id FROM tasks WHERE id = $1 AND approved_version IS NULL)",
+    );
+    unpair.bind(id).run(&mut *transaction).await?;
+    Ok(true)
 }
 
 /// [`Store::approve_task`], within a larger transaction.

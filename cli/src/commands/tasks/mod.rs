@@ -121,7 +121,7 @@ where
 
 pub async fn builder(context: &Context) -> anyhow::Result<Builder> {
     let config = &context.config;
-    Ok(Builder::new(context.store().await?.clone(), Default::default(), &config.language_model)?)
+    Ok(Builder::new(context.store().await?.clone(), config.tasks.clone(), &config.language_model)?)
 }
 
 pub async fn run(command: Command, context: &Context) -> anyhow::Result<ExitCode> {
@@ -175,7 +175,7 @@ async fn run_on_tasks(command: TaskCommand, context: &Context) -> anyhow::Result
 async fn find_types(context: &Context) -> anyhow::Result<()> {
     let store = context.store().await?;
     let counts = store.case_counts().await?;
-    if counts.cases > counts.failures {
+    if context.config.tasks.controls && counts.cases > counts.failures {
         let worker = Worker::new(store.clone(), context.config.embedding.clone());
         if let Err(error) = worker.catch_up().await {
             tracing::warn!("controls will wait until request types can be found: {error}");

@@ -1,1 +1,0 @@
-//! Drafting, grading and approving tasks.
