@@ -3,12 +3,17 @@
 //! The command line, the pages and the API all call these functions, which know nothing of HTTP or printing. `by`
 //! names who decides, and goes into the audit log.
 
+pub mod agreement;
 pub mod cases;
 pub mod findings;
+pub mod personal;
 pub mod request_types;
+mod settings;
 pub mod tasks;
+pub mod verdicts;
 
 use pawl_schemas::task::Status;
+pub use settings::Settings;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -30,6 +35,8 @@ pub enum Error {
     Duplicate(String),
     #[error("the task is {0} already; an edit makes a new version to decide on")]
     Decided(Status),
+    #[error("{0} asked for changes to this version; edit it first")]
+    ChangesAsked(String),
     #[error("{0}")]
     Invalid(String),
 }

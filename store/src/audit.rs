@@ -47,6 +47,7 @@ pub enum Act {
     ApprovedTask,
     RejectedTask,
     AskedForChanges,
+    CheckedJudge,
     SetToolAccess,
     AcceptedProposal,
     DeclinedProposal,

@@ -1,1 +1,0 @@
-//! Who is reviewing which task.

@@ -1,1 +1,0 @@
-//! Searching and listing cases.
