@@ -45,6 +45,24 @@ need() {
     have "$1" || apt_install "$2" || conda_install "$1" "$2" || give_up "$1"
 }
 
+# Chromium and its WebDriver. Without root they are unpacked, and a wrapper finds their libraries.
+need_browser() {
+    local root=$tools_dir/browser program
+    export PATH="$PATH:$root/bin"
+    if have chromedriver || apt_install chromium chromium-driver; then return; fi
+    apt_unpack browser chromium chromium-driver || give_up "Chromium and chromedriver"
+    mkdir -p "$root/bin"
+    for program in usr/lib/chromium/chromium usr/bin/chromedriver; do
+        {
+            echo '#!/bin/sh'
+            echo "LD_LIBRARY_PATH='$(find "$root" -name '*.so*' -printf '%h\n' | sort -u | paste -sd:)'"
+            echo "export LD_LIBRARY_PATH"
+            echo "if [ -x '$root/$program' ]; then exec '$root/$program' \"\$@\"; else exec '/$program' \"\$@\"; fi"
+        } >"$root/bin/${program##*/}"
+        chmod +x "$root/bin/${program##*/}"
+    done
+}
+
 # An independent Kafka-compatible broker, with durable storage. Building it takes several minutes, once.
 need_nisshi() {
     export PATH="$PATH:$tools_dir/nisshi/bin"

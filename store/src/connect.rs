@@ -43,10 +43,14 @@ impl Store {
 
     /// Waits for the connections to end, which lets SQLite fold its log into the one database file.
     pub async fn close(&self) {
-        match &self.pool {
-            Pool::Sqlite(pool) => pool.close().await,
-            Pool::Postgres(pool) => pool.close().await,
-        }
+        let closing = async {
+            match &self.pool {
+                Pool::Sqlite(pool) => pool.close().await,
+                Pool::Postgres(pool) => pool.close().await,
+            }
+        };
+        // All that was committed is safe already.
+        let _ = tokio::time::timeout(Duration::from_secs(5), closing).await;
     }
 
     async fn check_key(&self) -> Result<()> {
@@ -87,7 +91,12 @@ async fn open_postgres(url: &str) -> Result<Pool> {
     let mut first = options.connect().await?;
     POSTGRES_MIGRATIONS.run(&mut first).await.map_err(migration_error)?;
     first.close().await?;
-    Ok(Pool::Postgres(PgPoolOptions::new().connect_lazy_with(options)))
+    // A worker that freezes or drops off the network must not keep its locks.
+    let limit = "SET idle_in_transaction_session_timeout = '2min'";
+    let pool = PgPoolOptions::new().after_connect(move |connection, _| {
+        Box::pin(async move { sqlx::query(limit).execute(connection).await.map(drop) })
+    });
+    Ok(Pool::Postgres(pool.connect_lazy_with(options)))
 }
 
 fn migration_error(error: MigrateError) -> Error {

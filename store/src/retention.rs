@@ -49,11 +49,12 @@ impl Store {
             |days: u32| now.checked_sub_signed(TimeDelta::days(days.into())).unwrap_or(DateTime::UNIX_EPOCH);
         self.sample_successes(settings.successes_per_week.get()).await?;
         // A success that a person has judged, or that a task was made from, is no longer just a statistic.
+        // CROSS JOIN keeps SQLite from walking every old case for each page.
         let outside_sample = || {
             query(
-                "SELECT c.id FROM success_shares s
-                 JOIN cases c ON c.agent = s.agent AND c.sample_week = s.sample_week AND c.draw >= s.share
-                 WHERE c.kind = 'success' AND c.stored_at < $1 AND c.decision IS NULL AND NOT c.expired
+                "SELECT c.id FROM success_shares s CROSS JOIN cases c
+                 WHERE c.agent = s.agent AND c.sample_week = s.sample_week AND c.draw >= s.share
+                   AND c.kind = 'success' AND c.stored_at < $1 AND c.decision IS NULL AND NOT c.expired
                    AND NOT EXISTS (SELECT 1 FROM tasks t WHERE t.case_id = c.id)",
             )
             .bind(ago(settings.rework_window_days))

@@ -27,6 +27,7 @@ pub struct Config {
     pub findings: pawl_drift::findings::Settings,
     pub tasks: pawl_builder::Settings,
     pub language_model: pawl_models::language::Settings,
+    pub review: pawl_review::Settings,
     pub retention: pawl_store::retention::Settings,
     pub web: pawl_web::Settings,
     pub notifications: pawl_report::notify::Settings,

@@ -24,6 +24,8 @@ const BATCHES_IN_FLIGHT: usize = 2;
 /// Pausing throws away what was prefetched, so a short wait is sat out instead.
 const PAUSE_AFTER: Duration = Duration::from_secs(5);
 const LONGEST_RETRY_WAIT: Duration = Duration::from_secs(10);
+/// A connection whose other end has vanished gives no error, only silence.
+const COMMIT_TIMEOUT: Duration = Duration::from_secs(180);
 const CLOSE_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// `None` when it was told to stop before the database came back.
@@ -182,9 +184,10 @@ async fn commit_patiently(
 ) -> Option<(Delivery, Delivered)> {
     let mut wait = Duration::from_millis(250);
     loop {
-        match delivery.commit(&intake).await {
-            Ok(delivered) => return Some((delivery, delivered)),
-            Err(error) => warn!("cannot store events, and will try again in {wait:?}: {error}"),
+        match timeout(COMMIT_TIMEOUT, delivery.commit(&intake)).await {
+            Ok(Ok(delivered)) => return Some((delivery, delivered)),
+            Ok(Err(error)) => warn!("cannot store events, and will try again in {wait:?}: {error}"),
+            Err(_) => warn!("the database did not answer in {COMMIT_TIMEOUT:?}; trying again"),
         }
         metrics::counter!("pawl_stage_failures_total", "stage" => "ingest").increment(1);
         stop.run_until_cancelled(sleep(wait)).await?;
