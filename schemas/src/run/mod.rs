@@ -68,6 +68,9 @@ pub struct TrialResult {
     pub unrecorded: Vec<Action>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub messages: Vec<Message>,
+    /// The records as the agent left them, where a sandbox reports them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub state: Option<serde_json::Value>,
 }
 
 impl TrialResult {
@@ -83,6 +86,11 @@ impl TrialResult {
             graders: Vec::new(),
             error: None,
         })
+    }
+
+    /// Without the transcript, the unrecorded calls and the final records.
+    pub fn brief(self) -> Self {
+        Self { unrecorded: Vec::new(), messages: Vec::new(), state: None, ..self }
     }
 
     pub fn class(&self) -> Class {
@@ -109,6 +117,7 @@ impl From<Graded> for TrialResult {
             versions: BTreeMap::new(),
             unrecorded: Vec::new(),
             messages: Vec::new(),
+            state: None,
         }
     }
 }

@@ -1,1 +1,0 @@
-//! Exports, runs and their results.
