@@ -7,6 +7,7 @@ use pawl_drift::request_types::{
 };
 use pawl_schemas::request_type::NameSource;
 use pawl_store::Store;
+use pawl_store::audit::{Act, Deed};
 use pawl_store::request_types::{Catalogue, Entry, Members, Publication, Scope};
 
 pub const MAX_NAME_CHARS: usize = 120;
@@ -53,20 +54,26 @@ pub enum Split {
     Like(Vec<String>),
 }
 
-pub async fn rename(store: &Store, type_id: &str, name: &str) -> Result<(), Error> {
+pub async fn rename(store: &Store, type_id: &str, name: &str, by: &str) -> Result<(), Error> {
     loop {
         let mut edit = Edit::of(store, type_id).await?;
         let place = edit.place;
         edit.name(place, name)?;
-        if edit.publish(store).await? {
+        if edit.publish(store, Deed::new(by, Act::RenamedType, type_id)).await? {
             return Ok(());
         }
     }
 }
 
 /// The cases of `others` go to `type_id`, which keeps its id, and its name unless one is given.
-pub async fn merge(store: &Store, type_id: &str, others: &[String], name: Option<&str>) -> Result<(), Error> {
-    let mut others: Vec<_> = others.iter().filter(|other| *other != type_id).collect();
+pub async fn merge(
+    store: &Store,
+    type_id: &str,
+    others: &[String],
+    name: Option<&str>,
+    by: &str,
+) -> Result<(), Error> {
+    let mut others: Vec<_> = others.iter().filter(|other| *other != type_id).cloned().collect();
     others.sort();
     others.dedup();
     if others.is_empty() {
@@ -75,7 +82,7 @@ pub async fn merge(store: &Store, type_id: &str, others: &[String], name: Option
     loop {
         let mut edit = Edit::of(store, type_id).await?;
         let mut kept = edit.alike(edit.place)?.clone();
-        for &other in &others {
+        for other in &others {
             let Some(place) = edit.place_of(other) else {
                 Edit::of(store, other).await?;
                 return Err(Error::DifferentAgents(type_id.into(), other.clone()));
@@ -90,14 +97,14 @@ pub async fn merge(store: &Store, type_id: &str, others: &[String], name: Option
         let place = edit.place_of(type_id).expect("it was not removed");
         edit.types()[place] = Entry { edited: true, ..kept };
         name.map(|name| edit.name(place, name)).transpose()?;
-        if edit.publish(store).await? {
+        if edit.publish(store, Deed::new(by, Act::MergedTypes, type_id).with(others.join(", "))).await? {
             return Ok(());
         }
     }
 }
 
 /// Gives the ids of the parts. The first is `type_id` itself.
-pub async fn split(store: &Store, type_id: &str, how: &Split) -> Result<Vec<String>, Error> {
+pub async fn split(store: &Store, type_id: &str, how: &Split, by: &str) -> Result<Vec<String>, Error> {
     loop {
         let mut edit = Edit::of(store, type_id).await?;
         let whole = edit.alike(edit.place)?.clone();
@@ -131,7 +138,7 @@ pub async fn split(store: &Store, type_id: &str, how: &Split) -> Result<Vec<Stri
             });
         }
         edit.publication.split.push(whole.id);
-        if edit.publish(store).await? {
+        if edit.publish(store, Deed::new(by, Act::SplitType, type_id).with(ids.join(", "))).await? {
             return Ok(ids);
         }
     }
@@ -220,8 +227,9 @@ impl Edit {
     }
 
     /// False when another version came first, and the edit must be made again on that one.
-    async fn publish(self, store: &Store) -> Result<bool, Error> {
-        let published = store.publish_catalogue(&self.agent, self.publication).await?;
+    async fn publish(self, store: &Store, deed: Deed) -> Result<bool, Error> {
+        let publication = Publication { deed: Some(deed), ..self.publication };
+        let published = store.publish_catalogue(&self.agent, publication).await?;
         assign_waiting(store, &self.agent).await?;
         Ok(published)
     }

@@ -3,14 +3,13 @@
 use std::process::ExitCode;
 
 use anyhow::bail;
-use pawl_drift::request_types::Worker;
-use pawl_models::language::Client;
 use pawl_review::request_types::{self as edits, Split};
 use pawl_schemas::request_type::RequestType;
 use pawl_store::Store;
 use pawl_store::request_types::Members;
 use serde::Serialize;
 
+use crate::analysis::Analysis;
 use crate::context::Context;
 use crate::output::{self, Format, Output};
 
@@ -75,6 +74,7 @@ struct Listed {
 
 pub async fn run(Command::Types(action): Command, context: &Context) -> anyhow::Result<ExitCode> {
     let store = context.store().await?;
+    let by = "command line".to_owned();
     let changed = match action {
         Action::List { agent, format } => {
             if let Some(agent) = &agent
@@ -82,10 +82,7 @@ pub async fn run(Command::Types(action): Command, context: &Context) -> anyhow::
             {
                 bail!("there are no cases of the agent {agent}");
             }
-            let config = &context.config;
-            store.sample_successes(config.retention.successes_per_week.get()).await?;
-            let worker = Worker::new(store.clone(), config.embedding.clone());
-            worker.with_language_model(Client::new(&config.language_model)?).catch_up().await?;
+            Analysis::new(context).await?.catch_up().await?;
             let mut types = listed(store).await?;
             types.retain(|listed| agent.as_ref().is_none_or(|agent| listed.agent == *agent));
             print_types(&types, format)?;
@@ -96,14 +93,14 @@ pub async fn run(Command::Types(action): Command, context: &Context) -> anyhow::
             return Ok(ExitCode::SUCCESS);
         }
         Action::Rename { type_id, name } => {
-            edits::rename(store, &type_id, &name).await.map(|()| vec![type_id])?
+            edits::rename(store, &type_id, &name, &by).await.map(|()| vec![type_id])?
         }
         Action::Merge { type_id, others, name } => {
-            edits::merge(store, &type_id, &others, name.as_deref()).await.map(|()| vec![type_id])?
+            edits::merge(store, &type_id, &others, name.as_deref(), &by).await.map(|()| vec![type_id])?
         }
         Action::Split { type_id, into, like } => {
             let how = if like.is_empty() { Split::Into(into) } else { Split::Like(like) };
-            edits::split(store, &type_id, &how).await?
+            edits::split(store, &type_id, &how, &by).await?
         }
     };
     let mut types = listed(store).await?;

@@ -1,14 +1,16 @@
 //! Reads what analysis needs from a batch of transcripts.
 
+use std::sync::Arc;
+
 use pawl_models::embedding::{Embedder, Error};
 use pawl_store::request_types::{Analysis, Unanalysed};
 
 use super::request::request;
 
 /// `embedder` is called only if some request has no vector yet.
-pub(super) fn analyse<'a>(
+pub(super) fn analyse(
     cases: Vec<Unanalysed>,
-    embedder: impl FnOnce() -> Result<&'a Embedder, Error>,
+    embedder: impl FnOnce() -> Result<Arc<Embedder>, Error>,
 ) -> Result<Vec<Analysis>, Error> {
     let mut analyses: Vec<Analysis> = cases.into_iter().map(read).collect();
     let mut unembedded: Vec<_> =

@@ -43,7 +43,7 @@ pub fn key_phrase_names(types: &[(Vec<&str>, &str)]) -> Vec<String> {
             share * (share / shares_in_all[key]).sqrt() * (1.0 + 0.6 * (phrase.length - 1.0))
         };
         let supported =
-            phrases.iter().filter(|(_, phrase)| phrase.cases >= MIN_CASES.max(requests(all) / 12));
+            phrases.iter().filter(|(_, phrase)| phrase.cases >= MIN_CASES.max(requests(all).isqrt()));
         let mut ranked: Vec<_> = supported.map(|(key, phrase)| (score(key, phrase), key, phrase)).collect();
         ranked.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(b.1)));
         let best = ranked.first().map_or(0.0, |first| first.0);
@@ -60,6 +60,15 @@ pub fn key_phrase_names(types: &[(Vec<&str>, &str)]) -> Vec<String> {
         compose(ranked.into_iter().take_while(|next| next.0 >= best / 3.0).map(|(_, _, phrase)| phrase))
     };
     types.iter().zip(&phrases).map(name).collect()
+}
+
+/// For each phrase of `name`, the index of the first request that has it.
+pub(super) fn witnesses(name: &str, requests: &[&str]) -> Vec<usize> {
+    let first_with = |text: &str| {
+        let key = key(&words(without_number(text)));
+        requests.iter().position(|request| count_phrases(&[request]).contains_key(&key))
+    };
+    name.split(SEPARATOR).filter_map(first_with).collect()
 }
 
 /// `name`, numbered if another type has it.
@@ -203,6 +212,11 @@ mod tests {
         assert_eq!(renamed("contract, cancel (2)"), "contract, cancel (2)");
         assert_eq!(renamed("cancel, quill"), "cancel");
         assert_eq!(renamed("dryer"), "cancel my rental contract");
+    }
+
+    #[test]
+    fn each_phrase_of_a_name_has_a_witness() {
+        assert_eq!(witnesses("washer is leaking, zed (2)", &[CANCEL, LEAK].concat()), [3, 2]);
     }
 
     #[test]

@@ -8,7 +8,7 @@ use pawl_store::request_types::{Catalogue, Entry, Member, Publication, Scope, St
 use super::assignment::{MAX_LABELS, Rules};
 use super::grouping::{cells, smoothed};
 use super::history::History;
-use super::names::{distinct_name, key_phrase_names};
+use super::names::{distinct_name, key_phrase_names, witnesses};
 use super::prototypes::{centre_of, centred, examples, prototype};
 
 /// A catalogue whose new types have no ids yet. Types are named by their place in it.
@@ -58,11 +58,11 @@ pub(super) fn revise(
     let mut requests = Vec::new();
     let mut dropped = BTreeSet::new();
     let mut rows_of = vec![Vec::new(); catalogue.types.len()];
-    after
-        .iter()
-        .enumerate()
-        .filter_map(|(row, place)| Some((row, (*place)?)))
-        .for_each(|(row, place)| rows_of[place].push(row));
+    for (row, place) in after.iter().enumerate() {
+        if let Some(place) = *place {
+            rows_of[place].push(row);
+        }
+    }
     let prototypes = prototype_rows(&cells, &after);
     for (place, (entry, own)) in catalogue.types.iter_mut().zip(&rows_of).enumerate() {
         entry.prototypes =
@@ -77,6 +77,18 @@ pub(super) fn revise(
     }
     let mut revision = Revision { catalogue, heirs, requests, dropped, known_types };
     revision.name_by_key_phrases();
+    // Erasing an example makes a new version due. With a case for each phrase among the examples, no phrase
+    // outlives the last case that had it.
+    for place in revision.named_by_key_phrases() {
+        let entry = &mut revision.catalogue.types[place];
+        let mut cases: Vec<&Member> = rows_of[place].iter().map(|&row| members[row]).collect();
+        cases.sort_by_key(|case| !entry.examples.contains(&case.case_id));
+        for index in witnesses(&entry.name, &cases.iter().map(|case| &*case.request).collect::<Vec<_>>()) {
+            if !entry.examples.contains(&cases[index].case_id) {
+                entry.examples.push(cases[index].case_id.clone());
+            }
+        }
+    }
     revision
 }
 
@@ -163,6 +175,6 @@ impl Revision {
             types.iter().find(|entry| entry.scope == Scope::Strays).map(|entry| entry.id.clone());
         let mut places = 0..;
         types.retain(|_| places.next().is_some_and(|place| !dropped.contains(&place)));
-        Publication { catalogue, merged, split: split.into_iter().collect(), reconsider }
+        Publication { catalogue, merged, split: split.into_iter().collect(), reconsider, deed: None }
     }
 }

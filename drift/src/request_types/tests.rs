@@ -41,7 +41,7 @@ const TOPICS: [(&str, [&str; 5]); 4] = [
         ],
     ),
     (
-        "password",
+        "login",
         [
             "I forgot my password",
             "how do I reset my password?",
@@ -149,11 +149,11 @@ pawl_store::on_both_engines! {
 
     async fn new_demand_beside_a_known_type_gets_its_own_when_a_history_is_loaded_at_once(db: TestDatabase) {
         for week in 1..4 {
-            for event in ["leak", "invoice", "password"].iter().flat_map(|name| topic(name, &week.to_string())) {
+            for event in ["leak", "invoice", "login"].iter().flat_map(|name| topic(name, &week.to_string())) {
                 db.add(Event { occurred_at: event.occurred_at - TimeDelta::weeks(week), ..event }).await;
             }
         }
-        add(&db, &["leak", "invoice", "password"], "now").await;
+        add(&db, &["leak", "invoice", "login"], "now").await;
         for event in topic("leak", "now") {
             let text = event.messages[0].text().replace("washing machine", "fridge").replace("washer", "fridge");
             db.add(case(&format!("fridge-{}", event.id), &text.replace("wash", "night"))).await;
@@ -164,20 +164,20 @@ pawl_store::on_both_engines! {
 
     async fn types_keep_their_ids_and_names_when_a_new_one_appears(db: TestDatabase) {
         let worker = worker(&db);
-        add(&db, &["leak", "invoice", "password"], "w1").await;
+        add(&db, &["leak", "invoice", "login"], "w1").await;
         assert_eq!(worker.catch_up().await.unwrap(), Progress { analysed: 60, published: 1 });
         assert_eq!(worker.catch_up().await.unwrap(), Progress::default());
         let first = names(&db).await;
         assert_eq!(first.len(), 3);
 
-        add(&db, &["leak", "invoice", "password", "holiday"], "w2").await;
+        add(&db, &["leak", "invoice", "login", "holiday"], "w2").await;
         worker.catch_up().await.unwrap();
         let second = names(&db).await;
         assert_eq!((&second[..3], second.len()), (&first[..], 4));
         assert_eq!(db.request_types(AGENT).await.unwrap().version, 2);
-        for word in ["leak", "invoice", "password", "holiday"] {
+        for word in ["leak", "invoice", "login", "holiday"] {
             let name = name_of(&db, word).await;
-            assert!(name.contains(word), "{name}");
+            assert!(name.contains(&word.replace("login", "password")), "{name}");
         }
     }
 
@@ -243,7 +243,7 @@ pawl_store::on_both_engines! {
     }
 
     async fn racing_workers_analyse_each_case_once_and_publish_once(db: TestDatabase) {
-        add(&db, &["leak", "invoice", "password"], "w1").await;
+        add(&db, &["leak", "invoice", "login"], "w1").await;
         let race = |store: Store| tokio::spawn(async move { worker(&store).catch_up().await.unwrap() });
         let mut total = Progress::default();
         for racer in [(); 3].map(|()| race(db.store.clone())) {
@@ -268,7 +268,7 @@ pawl_store::on_both_engines! {
 
     async fn another_model_embeds_again_keeps_the_types_and_stops_the_old_worker(db: TestDatabase) {
         let old = worker(&db);
-        add(&db, &["leak", "invoice", "password"], "w1").await;
+        add(&db, &["leak", "invoice", "login"], "w1").await;
         old.catch_up().await.unwrap();
         let (types, before) = (names(&db).await, observations(&db).await);
 
@@ -299,7 +299,7 @@ pawl_store::on_both_engines! {
 
     async fn erased_cases_leave_the_examples_and_the_names(db: TestDatabase) {
         let worker = worker(&db);
-        add(&db, &["leak", "invoice", "password"], "w1").await;
+        add(&db, &["leak", "invoice", "login"], "w1").await;
         worker.catch_up().await.unwrap();
         let ids = |name| topic(name, "w1").into_iter().map(|event| event.id).collect::<Vec<_>>();
         db.erase_cases(ids("leak")).await.unwrap();
@@ -309,7 +309,7 @@ pawl_store::on_both_engines! {
         assert_eq!(worker.refresh().await.unwrap().published, 1);
         assert!(db.catalogue(AGENT).await.unwrap().types.iter().all(|entry| !entry.name.contains("leak")));
 
-        db.erase_cases([ids("invoice"), ids("password")].concat()).await.unwrap();
+        db.erase_cases([ids("invoice"), ids("login")].concat()).await.unwrap();
         worker.refresh().await.unwrap();
         assert!(db.catalogue(AGENT).await.unwrap().types.iter().all(|entry| entry.named_by == NameSource::Pawl));
         assert_eq!(worker.refresh().await.unwrap(), Progress::default());

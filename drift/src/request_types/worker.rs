@@ -1,9 +1,10 @@
 //! Keeps every case embedded and typed. Any number of workers may share a database.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
-use chrono::{DateTime, Utc};
+use chrono::Utc;
 use pawl_models::embedding::{Embedder, ModelFiles, Settings};
 use pawl_models::language::Client;
 use pawl_store::Store;
@@ -16,9 +17,9 @@ use super::publishing::{is_due, publish};
 use super::{Error, compute};
 
 /// Whole transcripts are in memory a batch at a time.
-const BATCH: usize = 512;
+const BATCH: usize = 256;
 /// So that a backlog gets types as it goes, and a server that is told to stop need not finish it.
-const BATCHES_PER_REFRESH: usize = 16;
+const BATCHES_PER_REFRESH: usize = 32;
 const CLAIM_TERM: Duration = Duration::from_secs(120);
 /// Outliving it does no harm: of two versions made from the same one, only the first is published.
 const LEASE_TERM: Duration = Duration::from_secs(15);
@@ -42,7 +43,7 @@ pub struct Worker {
 
 struct Model {
     files: ModelFiles,
-    embedder: OnceLock<Embedder>,
+    embedder: Mutex<Option<Arc<Embedder>>>,
 }
 
 impl Worker {
@@ -79,21 +80,38 @@ impl Worker {
             return Ok(progress);
         }
         let model = self.model.get_or_try_init(|| self.adopt_model()).await?;
-        for batches in 0.. {
-            self.check_model(model).await?;
-            let ids = if finish || batches < BATCHES_PER_REFRESH {
-                self.next_batch(started, finish).await?
-            } else {
-                Vec::new()
-            };
-            if ids.is_empty() {
-                break;
+        self.check_model(model).await?;
+
+        let (analysed, on_batch) = (AtomicUsize::new(0), Mutex::new(on_batch));
+        let count = |batch: usize| {
+            let mut on_batch = on_batch.lock().unwrap_or_else(PoisonError::into_inner);
+            on_batch(analysed.fetch_add(batch, Ordering::Relaxed) + batch);
+        };
+        let claim_batches = || async {
+            for _ in 0..if finish { usize::MAX } else { BATCHES_PER_REFRESH / 2 } {
+                // Looking first keeps an idle worker from writing.
+                if self.store.unanalysed_ids(started, 1).await?.is_empty() {
+                    break;
+                }
+                match self.store.claim_unanalysed(started, BATCH, CLAIM_TERM).await? {
+                    ids if ids.is_empty() => break,
+                    ids => count(self.analyse_batch(model, ids).await?),
+                }
             }
-            let (cases, shared) = (self.store.unanalysed(ids, model.files.id()).await?, model.clone());
-            let analyses = compute(move || analyse(cases, || shared.embedder())).await?;
-            progress.analysed += self.store.save_analyses(model.files.id(), analyses).await?;
-            on_batch(progress.analysed);
+            Ok::<(), Error>(())
+        };
+        // Two at a time, so that the model has one batch to work on while the other is read or written.
+        let (first, second) = tokio::join!(claim_batches(), claim_batches());
+        first.and(second)?;
+        // Redoing another worker's last batches is quicker than finding out whether it is still alive.
+        while finish
+            && let ids = self.store.unanalysed_ids(started, BATCH).await?
+            && !ids.is_empty()
+        {
+            count(self.analyse_batch(model, ids).await?);
         }
+        progress.analysed = analysed.into_inner();
+
         for agent in agents {
             progress.published += usize::from(self.type_cases(&agent, model, finish).await?);
         }
@@ -104,7 +122,7 @@ impl Worker {
     async fn adopt_model(&self) -> Result<Arc<Model>, Error> {
         let settings = self.settings.clone();
         let files = compute(move || ModelFiles::find(&settings)).await?;
-        let model = Arc::new(Model { files, embedder: OnceLock::new() });
+        let model = Arc::new(Model { files, embedder: Mutex::default() });
         if self.store.embedding_model().await?.as_deref() != Some(model.files.id()) {
             // A model that cannot be run must not displace the vectors of one that can.
             let shared = model.clone();
@@ -119,14 +137,12 @@ impl Worker {
         if is_current { Ok(()) } else { Err(Error::ModelReplaced) }
     }
 
-    async fn next_batch(&self, until: DateTime<Utc>, finish: bool) -> Result<Vec<String>, Error> {
-        let waiting = self.store.unanalysed_ids(until, BATCH).await?;
-        if waiting.is_empty() {
-            return Ok(waiting);
-        }
-        let claimed = self.store.claim_unanalysed(until, BATCH, CLAIM_TERM).await?;
-        // Redoing another worker's last batch is quicker than finding out whether it is still alive.
-        Ok(if claimed.is_empty() && finish { waiting } else { claimed })
+    /// Gives how many of the cases it saved.
+    async fn analyse_batch(&self, model: &Arc<Model>, ids: Vec<String>) -> Result<usize, Error> {
+        self.check_model(model).await?;
+        let (cases, shared) = (self.store.unanalysed(ids, model.files.id()).await?, model.clone());
+        let analyses = compute(move || analyse(cases, || shared.embedder())).await?;
+        Ok(self.store.save_analyses(model.files.id(), analyses).await?)
     }
 
     /// Gives whether it published a version.
@@ -183,10 +199,11 @@ impl Worker {
 }
 
 impl Model {
-    fn embedder(&self) -> Result<&Embedder, pawl_models::embedding::Error> {
-        match self.embedder.get() {
-            Some(embedder) => Ok(embedder),
-            None => Embedder::open(&self.files).map(|embedder| self.embedder.get_or_init(|| embedder)),
+    fn embedder(&self) -> Result<Arc<Embedder>, pawl_models::embedding::Error> {
+        let mut loaded = self.embedder.lock().unwrap_or_else(PoisonError::into_inner);
+        match &*loaded {
+            Some(embedder) => Ok(embedder.clone()),
+            None => Ok(loaded.insert(Arc::new(Embedder::open(&self.files)?)).clone()),
         }
     }
 }

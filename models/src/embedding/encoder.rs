@@ -74,7 +74,7 @@ impl Encoder {
 
     pub fn encode(
         &self,
-        texts: &[Vec<u32>],
+        texts: &[&[u32]],
         vectors: &mut [Vec<f32>],
         workspace: &mut Workspace,
     ) -> Result<(), Error> {
@@ -85,7 +85,7 @@ impl Encoder {
         let mut spans = Vec::with_capacity(texts.len());
         for text in texts {
             let start = hidden.len();
-            for &token in text {
+            for &token in *text {
                 self.tensors.append_rows(&self.words, token as usize..token as usize + 1, hidden)?;
             }
             update.extend_from_slice(&self.positions[..text.len() * width]);

@@ -15,7 +15,7 @@ mod tests;
 mod tokenizer;
 mod unigram;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
@@ -31,6 +31,8 @@ const DEFAULT_MODEL: &str = "sentence-transformers/paraphrase-multilingual-MiniL
 
 /// Enough to pay for one pass over the weights, and few enough for the activations to stay in a core's cache.
 const TOKENS_PER_BATCH: usize = 128;
+/// About 25 MB with the default model.
+const REMEMBERED_TEXTS: usize = 1 << 14;
 
 /// The model that turns requests into vectors.
 #[derive(Debug, Clone, Deserialize, Serialize, JsonSchema)]
@@ -84,6 +86,8 @@ pub struct Embedder {
     /// One single-threaded pool a core. rten would split each small product over every thread of its pool;
     /// giving each core whole batches is faster.
     lanes: Vec<ThreadPool>,
+    /// The vectors of texts seen lately, by their tokens. Users repeat each other a good deal.
+    recent: Mutex<HashMap<Vec<u32>, Vec<f32>>>,
 }
 
 impl Embedder {
@@ -97,7 +101,13 @@ impl Embedder {
         let lanes = (0..rayon::current_num_threads())
             .map(|_| rayon::ThreadPoolBuilder::new().num_threads(1).build())
             .collect::<Result<_, _>>()?;
-        Ok(Self { id: files.id().into(), encoder: encoder?, tokenizer: tokenizer?, lanes })
+        Ok(Self {
+            id: files.id().into(),
+            encoder: encoder?,
+            tokenizer: tokenizer?,
+            lanes,
+            recent: Mutex::default(),
+        })
     }
 
     /// See [`ModelFiles::id`].
@@ -107,21 +117,32 @@ impl Embedder {
 
     /// A vector of unit length for each text. Text beyond the model's limit of tokens is left out.
     pub fn embed(&self, texts: &[&str]) -> Result<Vec<Vec<f32>>, Error> {
-        let mut distinct = Vec::new();
-        let mut places = HashMap::new();
-        let mut place_of_text = Vec::with_capacity(texts.len());
-        for text in texts {
-            let tokens = self.tokenizer.tokens(text)?;
-            place_of_text.push(*places.entry(tokens).or_insert_with_key(|tokens| {
-                distinct.push(tokens.clone());
-                distinct.len() - 1
-            }));
+        let texts = texts.iter().map(|text| self.tokenizer.tokens(text)).collect::<Result<Vec<_>, _>>()?;
+        let recent = || self.recent.lock().expect("using the map cannot panic");
+        let mut vectors: HashMap<&[u32], Vec<f32>> = {
+            let recent = recent();
+            texts.iter().filter_map(|text| Some((&text[..], recent.get(text)?.clone()))).collect()
+        };
+        let mut seen = HashSet::new();
+        let new: Vec<&[u32]> = texts
+            .iter()
+            .map(Vec::as_slice)
+            .filter(|text| !vectors.contains_key(text) && seen.insert(*text))
+            .collect();
+        let encoded = self.encode(&new)?;
+
+        let mut recent = recent();
+        for (text, vector) in new.into_iter().zip(encoded) {
+            if recent.len() == REMEMBERED_TEXTS {
+                recent.clear();
+            }
+            recent.insert(text.to_vec(), vector.clone());
+            vectors.insert(text, vector);
         }
-        let vectors = self.encode(&distinct)?;
-        Ok(place_of_text.into_iter().map(|place| vectors[place].clone()).collect())
+        Ok(texts.iter().map(|text| vectors[&text[..]].clone()).collect())
     }
 
-    fn encode(&self, texts: &[Vec<u32>]) -> Result<Vec<Vec<f32>>, Error> {
+    fn encode(&self, texts: &[&[u32]]) -> Result<Vec<Vec<f32>>, Error> {
         let mut vectors = vec![Vec::new(); texts.len()];
         let waiting = Mutex::new((texts, vectors.as_mut_slice()));
         let next_batch = || {
@@ -145,7 +166,7 @@ impl Embedder {
     }
 }
 
-fn batch_size(texts: &[Vec<u32>]) -> usize {
+fn batch_size(texts: &[&[u32]]) -> usize {
     let mut tokens = 0;
     let last = texts.iter().position(|text| {
         tokens += text.len();

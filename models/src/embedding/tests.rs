@@ -49,7 +49,9 @@ fn a_vector_does_not_depend_on_its_batch() {
     let texts: Vec<&str> = texts.iter().map(String::as_str).collect();
     let together = EMBEDDER.embed(&texts).unwrap();
     assert_eq!(together.len(), texts.len());
+    assert_eq!(EMBEDDER.embed(&texts).unwrap(), together);
     for (text, vector) in texts.iter().zip(together) {
+        EMBEDDER.recent.lock().unwrap().clear();
         assert_eq!(EMBEDDER.embed(&[text]).unwrap(), [vector]);
     }
     assert!(EMBEDDER.embed(&[]).unwrap().is_empty());

@@ -79,7 +79,7 @@ impl Unigram {
             "model": {"type": "Unigram", "unk_id": model.unk_id, "vocab": specials},
         });
         let frame = tokenizers::from_str(&frame.to_string()).ok()?;
-        let ends = general_tokens(&frame, "", 2).ok()?.try_into().ok()?;
+        let ends = general_tokens(&frame, "", usize::MAX).ok()?.try_into().ok()?;
 
         let rarest = model.vocab.iter().map(|entry| entry.1).fold(0.0, f64::min);
         let longest_piece = model.vocab.iter().map(|entry| entry.0.len()).max()?;

@@ -148,9 +148,9 @@ impl Store {
 
     /// The number of cases of each of the agent's types.
     pub async fn type_sizes(&self, agent: &str) -> Result<HashMap<String, i64>> {
-        let select = query(
-            "SELECT type_id, COUNT(*) FROM case_types WHERE agent = $1 AND type_id IS NOT NULL GROUP BY type_id",
-        );
-        Ok(select.bind(agent).all(self).await?.into_iter().collect())
+        let ids: Vec<String> = self.catalogue(agent).await?.types.into_iter().map(|entry| entry.id).collect();
+        let select =
+            query("SELECT type_id, COUNT(*) FROM case_types WHERE type_id = ANY($1) GROUP BY type_id");
+        Ok(select.bind(ids).all(self).await?.into_iter().collect())
     }
 }

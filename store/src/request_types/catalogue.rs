@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Standing;
 use super::analyses::current_model;
+use crate::audit::Deed;
 use crate::query::{Target, from_json, query, time, to_json};
 use crate::{Error, Result, Store};
 
@@ -66,6 +67,8 @@ pub struct Publication {
     /// Set when the types were revised in the light of the newest cases, which are then assigned afresh, and
     /// with them the cases of this catch-all type.
     pub reconsider: Option<String>,
+    /// For the audit log, when a person made this version.
+    pub deed: Option<Deed>,
 }
 
 /// What has happened since a version was published. Reading it costs little when little has.
@@ -180,7 +183,7 @@ impl Store {
 
     /// False, with nothing changed, when another version or another model has become current meanwhile.
     pub async fn publish_catalogue(&self, agent: &str, publication: Publication) -> Result<bool> {
-        let Publication { catalogue, merged, split, reconsider } = publication;
+        let Publication { catalogue, merged, split, reconsider, deed } = publication;
         let mut transaction = self.begin_alone().await?;
         if current_version(&mut transaction, agent).await? != catalogue.version
             || current_model(&mut transaction).await?.as_ref() != Some(&catalogue.model)
@@ -188,6 +191,9 @@ impl Store {
             return Ok(false);
         }
 
+        if let Some(deed) = deed {
+            deed.record(&mut transaction).await?;
+        }
         for (from, to) in merged {
             let update = query("UPDATE case_types SET type_id = $1 WHERE type_id = $2");
             update.bind(to).bind(from).run(&mut transaction).await?;
