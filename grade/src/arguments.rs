@@ -215,11 +215,10 @@ impl Rules<'_> {
 
     fn same_text(self, expected: &str, actual: &str) -> bool {
         let instant = |text| DateTime::parse_from_rfc3339(text).ok();
-        // "12.50" is "12.5", but "1.10" as a version and "007" as an id cannot be told from amounts by form.
-        let parsed = |text: &str| unquoted(text).filter(|inner| !inner.is_boolean());
+        // "12.50" is "12.5". "007" is no JSON number, so it stays an id.
         expected == actual
             || instant(expected).is_some_and(|when| Some(when) == instant(actual))
-            || parsed(expected).zip(parsed(actual)).is_some_and(|(one, other)| self.covers(&one, &other))
+            || unquoted(expected).zip(unquoted(actual)).is_some_and(|(one, other)| self.covers(&one, &other))
     }
 
     fn covers_fields(self, expected: &Map<String, Value>, actual: &Map<String, Value>) -> bool {
@@ -271,6 +270,10 @@ impl Rules<'_> {
 
 /// The number, boolean, list or object that `text` spells in JSON.
 fn unquoted(text: &str) -> Option<Value> {
+    let may_be_json = |first: char| first.is_ascii_digit() || "-[{".contains(first);
+    if !text.trim_start().starts_with(may_be_json) && !matches!(text, "true" | "false" | "null") {
+        return None;
+    }
     let inner: Value = serde_json::from_str(text).ok()?;
     // An id such as "12E4" or one of twenty digits is no float.
     let lossy = inner.is_f64() && (text.len() > 15 || text.contains(['e', 'E']));

@@ -1,8 +1,10 @@
 //! Holds a transcript's effects against the required ones.
 
+use std::cmp::Reverse;
+
 use pawl_schemas::task::Effect;
 
-use crate::arguments::{Difference, differences, leaves, same, satisfies};
+use crate::arguments::{Difference, differences, leaves, satisfies};
 use crate::calls::Call;
 use crate::pairing::pair;
 
@@ -26,7 +28,7 @@ pub enum Mismatch<'a> {
 pub fn mismatches<'a>(required: &'a [Effect], calls: &'a [Call<'a>]) -> Vec<Mismatch<'a>> {
     let happened: Vec<&Call> = calls.iter().filter(|call| call.is_effect).collect();
     let partners = pair(required.len(), happened.len(), |i, j| satisfies(&required[i], &happened[j].action));
-    let mut missing: Vec<&Effect> = required
+    let missing: Vec<&Effect> = required
         .iter()
         .zip(&partners)
         .filter(|(_, partner)| partner.is_none())
@@ -35,27 +37,34 @@ pub fn mismatches<'a>(required: &'a [Effect], calls: &'a [Call<'a>]) -> Vec<Mism
     let mut paired = vec![false; happened.len()];
     partners.iter().flatten().for_each(|&j| paired[j] = true);
     let surplus = happened.into_iter().zip(paired).filter(|(_, paired)| !paired).map(|(call, _)| call);
-    let (repeated, mut strays): (Vec<_>, Vec<_>) =
+    let (repeated, strays): (Vec<_>, Vec<_>) =
         surplus.partition(|call| required.iter().any(|effect| satisfies(effect, &call.action)));
 
     let mut found: Vec<_> = repeated.into_iter().map(Mismatch::Repeated).collect();
-    while let Some((i, j)) = closest(&missing, &strays) {
-        let (effect, call) = (missing.remove(i), strays.remove(j));
-        found.push(Mismatch::Altered { effect, call, differences: differences(effect, &call.action) });
+    let likeliest = likeliest_pairs(&missing, &strays);
+    let mut missing: Vec<_> = missing.into_iter().map(Some).collect();
+    let mut strays: Vec<_> = strays.into_iter().map(Some).collect();
+    for (i, j) in likeliest {
+        if let (Some(effect), Some(call)) = (missing[i], strays[j]) {
+            (missing[i], strays[j]) = (None, None);
+            found.push(Mismatch::Altered { effect, call, differences: differences(effect, &call.action) });
+        }
     }
-    found.extend(strays.into_iter().map(Mismatch::Unexpected));
-    found.extend(missing.into_iter().map(Mismatch::Missing));
+    found.extend(strays.into_iter().flatten().map(Mismatch::Unexpected));
+    found.extend(missing.into_iter().flatten().map(Mismatch::Missing));
     found
 }
 
-/// The missing effect and stray call of one tool that share the most values.
-fn closest(missing: &[&Effect], strays: &[&Call]) -> Option<(usize, usize)> {
-    let pairs = (0..missing.len()).flat_map(|i| (0..strays.len()).map(move |j| (i, j)));
-    pairs.filter(|&(i, j)| missing[i].name == strays[j].action.name).rev().max_by_key(|&(i, j)| {
-        let given = leaves(&strays[j].action.arguments);
-        let shared = |(key, value): &&(&str, &serde_json::Value)| {
-            given.iter().any(|(k, v)| k == key && same(value, v))
-        };
-        leaves(&missing[i].arguments).iter().filter(shared).count()
-    })
+/// Each missing effect with each stray call of its tool, those that share the most values first.
+fn likeliest_pairs(missing: &[&Effect], strays: &[&Call]) -> Vec<(usize, usize)> {
+    let given: Vec<_> = strays.iter().map(|call| leaves(&call.action.arguments)).collect();
+    let mut pairs = Vec::new();
+    for (i, effect) in missing.iter().enumerate() {
+        let wanted = leaves(&effect.arguments);
+        for j in (0..strays.len()).filter(|&j| strays[j].action.name == effect.name) {
+            pairs.push((Reverse(wanted.iter().filter(|leaf| given[j].contains(leaf)).count()), i, j));
+        }
+    }
+    pairs.sort_unstable();
+    pairs.into_iter().map(|(_, i, j)| (i, j)).collect()
 }

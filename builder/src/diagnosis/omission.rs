@@ -140,7 +140,7 @@ pub fn untold_fact(run: Run, fact: &str, required: Option<&[Effect]>) -> Option<
         // Before its first look-up, an agent with tools speaks only in general.
         let looked = run.calls.first().map_or(0, |call| call.step);
         let mut later = said.iter().filter(|(step, _)| step > asked && *step > looked);
-        later.find_map(|(step, text)| Some((*step, text.figures().find(is_rival)?)))
+        later.find_map(|(step, text)| Some((*step, text.figures().filter(is_rival).last()?)))
     });
     if let Some((step, stated)) = answer {
         // A total follows from the writes, so beside them it may be only a symptom.

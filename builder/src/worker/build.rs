@@ -10,6 +10,11 @@ use super::model::{RETRY_AFTER, Reading};
 use crate::likeness::{self, Likeness};
 use crate::{Error, Material, ModelDraft, Result, draft, prove, task_id};
 
+/// How often a task is built again because scanning it taught its case a personal value.
+const RESCANS: usize = 2;
+/// Calls are compared in pairs, so the time to build grows with their square.
+const MOST_CALLS: usize = 1000;
+
 /// Why a task is being built.
 pub enum Order {
     /// Its case is new or has changed.
@@ -84,6 +89,7 @@ impl Builder {
                 _ => return Ok(Step::Skip(Box::new(case))),
             };
 
+            check_size(&case, &edits)?;
             let (mut task, must_retry) = self.proven(&case, role, &edits).await?;
             let inherited = match order {
                 Order::Control(suite, split) => Some((*suite, *split)),
@@ -100,13 +106,20 @@ impl Builder {
             );
             task.source.request_type = store.case_type(case_id).await?;
 
-            let is_clean = rescans < 2;
-            task.proof.checks.push(nothing_personal(is_clean));
-            let text = store.redact_for_case(case_id, task.text()).await?;
-            if is_clean && *text != task.text() {
-                // The case has just learnt the value, and is stored without it: build from that.
-                rescans += 1;
-                continue;
+            task.proof.checks.push(nothing_personal(true));
+            let mut text = store.redact_for_case(case_id, task.text()).await?;
+            if *text != task.text() {
+                let has_learnt = store.case(case_id).await?.is_some_and(|now| now.revision != case.revision);
+                if has_learnt && rescans < RESCANS {
+                    // The case is now stored without the value: build from that.
+                    rescans += 1;
+                    continue;
+                }
+                task = task.with_text(text.into_inner());
+                let is_settled = *store.redact_for_case(case_id, task.text()).await? == task.text();
+                task.proof.checks.pop();
+                task.proof.checks.push(nothing_personal(is_settled));
+                text = store.redact_for_case(case_id, task.text()).await?;
             }
             let edits = store.redact_for_case(case_id, edits).await?;
 
@@ -227,6 +240,27 @@ fn nothing_personal(holds: bool) -> Check {
         false => "Each scan of the task finds more personal data. Mark it as personal, or edit it out.",
     };
     Check { name: CheckName::NothingPersonal, holds, detail: detail.into() }
+}
+
+fn check_size(case: &Case, edits: &Edits) -> Result<()> {
+    let resolution = case.event.resolution.as_ref();
+    let transcripts = [
+        Some(&case.event.messages),
+        resolution.map(|found| &found.messages),
+        edits.input.as_ref(),
+        edits.reference.as_ref(),
+    ];
+    let calls: usize =
+        transcripts.into_iter().flatten().flatten().map(|message| message.tool_calls.len()).sum();
+    let actions = edits
+        .actions
+        .as_ref()
+        .map(Vec::len)
+        .or(resolution.and_then(|found| found.actions.as_ref().map(Vec::len)));
+    if calls.max(actions.unwrap_or(0)) > MOST_CALLS {
+        return Err(Error::Invalid(format!("a task is built from at most {MOST_CALLS} tool calls")));
+    }
+    Ok(())
 }
 
 fn check_edits(edits: &Edits, case: &Case) -> Result<()> {

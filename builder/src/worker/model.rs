@@ -36,12 +36,21 @@ pub enum Reading {
     Failed(language::Error),
 }
 
+/// Where a model's answer ends up.
+#[derive(Clone, Copy, PartialEq)]
+enum Destination {
+    /// In a task, so its case must learn any personal value in it.
+    Task,
+    /// In the verdict on a trial, which must leave the case as it is.
+    Verdict,
+}
+
 impl Builder {
     /// Grades a trial, with the judge if the task has a rubric. What the judge sees is redacted first.
     pub async fn grade(&self, task: &Task, trial: &Trial) -> Result<Graded> {
         let judged = match trial.error {
             None => self
-                .judge(task, &trial.messages)
+                .judge(task, &trial.messages, Destination::Verdict)
                 .await?
                 .map(|answer| answer.unwrap_or_else(|error| rubric::failed(&error.to_string()))),
             Some(_) => None,
@@ -52,8 +61,10 @@ impl Builder {
     /// The judge's grades for the proof, and whether it was down.
     pub(super) async fn judge_proof(&self, task: &Task, event: &Event) -> Result<(Judged, bool)> {
         let Some(reference) = &task.reference else { return Ok((Judged::default(), false)) };
-        let answers =
-            [self.judge(task, &reference.messages).await?, self.judge(task, &event.messages).await?];
+        let answers = [
+            self.judge(task, &reference.messages, Destination::Task).await?,
+            self.judge(task, &event.messages, Destination::Task).await?,
+        ];
         let was_down =
             answers.iter().flatten().any(|answer| answer.as_ref().is_err_and(language::Error::is_passing));
         let [reference, original] = answers.map(|answer| {
@@ -66,12 +77,19 @@ impl Builder {
         &self,
         task: &Task,
         messages: &[Message],
+        destination: Destination,
     ) -> Result<Option<Result<Grade, language::Error>>> {
         let Some((client, text)) = self.model.as_ref().zip(task.success.rubric.as_ref()) else {
             return Ok(None);
         };
         let answer = self
-            .ask(client, &task.source.case_id, rubric::INSTRUCTIONS, rubric::question(text, messages))
+            .ask(
+                client,
+                &task.source.case_id,
+                rubric::INSTRUCTIONS,
+                rubric::question(text, messages),
+                destination,
+            )
             .await?;
         Ok(Some(answer.map(|answer| rubric::read(&answer, client.model()))))
     }
@@ -84,20 +102,23 @@ impl Builder {
         let tools = task.environment.tools.iter();
         let tools: Vec<Value> = tools.map(|t| json!({"type": "function", "function": {"name": t.name, "description": t.description, "parameters": t.parameters}})).collect();
         let question = json!({"notes": notes, "tools": tools, "transcript": event.messages});
-        let read = self.ask(client, &event.id, NOTE_INSTRUCTIONS, question).await?.and_then(|answer| {
-            let unusable = language::Error::Unusable;
-            let drafted: ModelDraft = serde_json::from_value(answer)
-                .map_err(|_| unusable("it does not say which calls were right"))?;
-            let is_real = |action: &pawl_schemas::Action| {
-                task.environment.tool(&action.name).is_some() && action.arguments.is_object()
-            };
-            drafted
-                .actions
-                .iter()
-                .all(is_real)
-                .then_some(drafted)
-                .ok_or(unusable("it calls a tool that the case does not have"))
-        });
+        let read = self
+            .ask(client, &event.id, NOTE_INSTRUCTIONS, question, Destination::Task)
+            .await?
+            .and_then(|answer| {
+                let unusable = language::Error::Unusable;
+                let drafted: ModelDraft = serde_json::from_value(answer)
+                    .map_err(|_| unusable("it does not say which calls were right"))?;
+                let is_real = |action: &pawl_schemas::Action| {
+                    task.environment.tool(&action.name).is_some() && action.arguments.is_object()
+                };
+                drafted
+                    .actions
+                    .iter()
+                    .all(is_real)
+                    .then_some(drafted)
+                    .ok_or(unusable("it calls a tool that the case does not have"))
+            });
         Ok(match read {
             Ok(drafted) => Reading::Drafted(ModelDraft {
                 model: client.model().into(),
@@ -115,9 +136,10 @@ impl Builder {
         case_id: &str,
         instructions: &'static str,
         question: Value,
+        destination: Destination,
     ) -> Result<Result<Value, language::Error>> {
         let (store, redactor) = (&self.store, self.store.redactor());
-        // A trial's transcript is no part of the case, so what the redactor learns here is not kept.
+
         let mut ledger = store.ledger(case_id).await?;
         let question = redactor.rescan(case_id, &mut ledger, question).map_err(pawl_store::Error::from)?;
         let key = redactor
@@ -134,6 +156,7 @@ impl Builder {
         }
         let client = client.clone();
         let answer = match compute(move || client.ask_json(instructions, &question)).await? {
+            Ok(answer) if destination == Destination::Task => store.redact_for_case(case_id, answer).await?,
             Ok(answer) => {
                 redactor.rescan(case_id, &mut ledger, answer).map_err(|error| Error::Store(error.into()))?
             }

@@ -38,7 +38,12 @@ pub fn name_words(name: &str) -> Vec<String> {
 pub fn excerpt(text: &str, length: usize) -> String {
     let mut letters = text.split_whitespace().flat_map(|word| [" ", word]).skip(1).flat_map(str::chars);
     let mut kept: String = letters.by_ref().take(length).collect();
-    if letters.next().is_some() {
+    if let Some(next) = letters.next() {
+        // Half a name or id would look like a new one to the redactor.
+        let joins = |c: char| c.is_ascii_alphanumeric() || "_-.@".contains(c);
+        if joins(next) {
+            kept.truncate(kept.trim_end_matches(joins).len());
+        }
         kept.push('…');
     }
     kept
