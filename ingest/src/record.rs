@@ -1,17 +1,48 @@
 //! What a source hands to the intake.
 
-/// One Kafka record, line of a file or request body, in any format that Pawl reads.
-#[derive(Debug, Clone)]
+use std::sync::Arc;
+
+use serde_json::{Map, Value};
+
+use crate::formats::mapping::Mapping;
+
+/// One Kafka record, line or row of a file, or request body, in any format that Pawl reads.
+/// Not `Debug`: it holds raw text.
+#[derive(Clone)]
 pub struct Record {
-    /// Or why its source could not read it.
-    pub(crate) bytes: Result<Vec<u8>, String>,
+    pub(crate) body: Body,
     headers: Vec<(String, Vec<u8>)>,
-    pub topic: Option<String>,
+    pub(crate) topic: Option<String>,
+    /// Its place in its file, which orders messages that have the same time.
+    pub(crate) position: u64,
+}
+
+#[derive(Clone)]
+pub(crate) enum Body {
+    Bytes(Vec<u8>),
+    Row(Row),
+    /// Why its source could not read it.
+    Unreadable(String),
+}
+
+#[derive(Clone)]
+pub(crate) struct Row {
+    /// By column name, without the blank ones.
+    pub cells: Map<String, Value>,
+    /// Those that fit its table's header.
+    pub mappings: Arc<[Mapping]>,
+    /// How often its ticket has had the same row before, as when a customer says "yes" twice.
+    pub repeat: u32,
+    pub bytes: usize,
 }
 
 impl Record {
     pub fn new(bytes: impl Into<Vec<u8>>) -> Self {
-        Ok(bytes.into()).into()
+        Self::at(0, Body::Bytes(bytes.into()))
+    }
+
+    pub(crate) fn at(position: usize, body: Body) -> Self {
+        Self { body, headers: Vec::new(), topic: None, position: position as u64 }
     }
 
     /// Adds a Kafka or HTTP header. Those that say nothing about the format are ignored.
@@ -24,11 +55,10 @@ impl Record {
     pub fn with_topic(self, topic: &str) -> Self {
         Self { topic: Some(topic.into()), ..self }
     }
-}
 
-impl From<Result<Vec<u8>, String>> for Record {
-    fn from(bytes: Result<Vec<u8>, String>) -> Self {
-        Self { bytes, headers: Vec::new(), topic: None }
+    /// Names are in lower case.
+    pub(crate) fn headers(&self) -> impl DoubleEndedIterator<Item = (&str, &[u8])> {
+        self.headers.iter().map(|(name, value)| (name.as_str(), value.as_slice()))
     }
 }
 
@@ -47,7 +77,11 @@ impl<Position> Default for Batch<Position> {
 
 impl<Position> Batch<Position> {
     pub fn push(&mut self, position: Position, record: Record) {
-        self.bytes += record.bytes.as_ref().map_or(0, Vec::len);
+        self.bytes += match &record.body {
+            Body::Bytes(bytes) => bytes.len(),
+            Body::Row(row) => row.bytes,
+            Body::Unreadable(_) => 0,
+        };
         self.positions.push(position);
         self.records.push(record);
     }

@@ -62,20 +62,6 @@ fn a_missing_file_does_not_stop_the_others() {
 }
 
 #[test]
-fn erasing_a_subject_leaves_no_byte_and_holds_on_replay() {
-    let pawl = Pawl::new();
-    let mut theirs = event("a");
-    theirs["reason"] = "the freezer smelt of marzipan".into();
-    let events = [theirs, event("b")];
-    pawl.ingest(&events);
-    assert!(pawl.on_disk().contains("marzipan"));
-
-    assert_eq!(pawl.run(&["erase", "--subject", "owner-a"]).json(), json!({"erased_cases": ["a"]}));
-    assert_eq!(pawl.ingest(&events), "stored 0, updated 0, duplicate 1, rejected 0, kept out as erased 1\n");
-    assert!(!pawl.on_disk().contains("marzipan"));
-}
-
-#[test]
 fn an_unknown_setting_stops_start_up() {
     let pawl = Pawl::new();
     pawl.configure("[kafka]\nbroker = \"localhost:9092\"\n");

@@ -1,1 +1,0 @@
-//! Formats that teams already have.
