@@ -7,6 +7,7 @@ use pawl_models::language::Client;
 use pawl_schemas::Week;
 use pawl_store::Store;
 use pawl_store::reports::{DataStamp, WeekCheck};
+use pawl_suite::health;
 
 use crate::config::Config;
 use crate::context::Context;
@@ -67,7 +68,9 @@ impl<'a> Analysis<'a> {
         let data = self.data_stamp(week).await?;
         self.catch_up().await?;
         let checked_at = Utc::now();
-        let report = findings::report(self.store, &self.config.findings, week, checked_at).await?;
+        let mut report = findings::report(self.store, &self.config.findings, week, checked_at).await?;
+        let week_end = self.config.findings.bounds(week).end;
+        report.suite_health = health::assess(self.store, &self.config.suite_health, week_end).await?;
         let publish = week < self.this_week() && !report.agents.is_empty();
         let mut check = WeekCheck { report, checked_at, data };
         let revision = self.store.record_check(&mut check, publish).await?;

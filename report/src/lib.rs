@@ -6,6 +6,7 @@
 pub mod charts;
 mod document;
 pub mod notify;
+pub mod suite_health;
 pub mod wording;
 
 pub use document::{Document, MarkdownEscaper};

@@ -5,16 +5,19 @@ use std::collections::HashSet;
 use serde::Serialize;
 
 use crate::query::{Pool, Target, query};
+use crate::runs::Export;
 use crate::{Error, Result, Store};
 
 /// Writers of cases share it. Erasure holds it alone, so that no case slips in between tombstone and deletion.
 pub(crate) const CASES_LOCK: &str = "cases";
 
 /// What an erasure removed.
-#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[derive(Debug, Serialize)]
 pub struct Receipt {
     pub cases: Vec<String>,
     pub tasks: Vec<String>,
+    /// The exports that held those tasks, which Pawl cannot reach.
+    pub exports: Vec<Export>,
 }
 
 /// What to erase, named as its events named it.
@@ -68,6 +71,7 @@ impl Store {
             ids.extend(more.into_iter().map(|(id,)| id));
         }
         let tasks = self.task_ids_of_cases(ids.clone()).await?;
+        let exports = self.exports_of_cases(ids.clone()).await?;
 
         // Cases get tombstones too, since not every event of a case names its subject.
         let hashes = subjects.into_iter().chain(ids.iter().map(|id| self.case_tombstone(id)));
@@ -79,7 +83,7 @@ impl Store {
         transaction.commit().await?;
 
         removed.sort();
-        Ok(Receipt { cases: removed, tasks })
+        Ok(Receipt { cases: removed, tasks, exports })
     }
 
     /// SQLite's write-ahead log still holds deleted pages as they were.

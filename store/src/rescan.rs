@@ -40,6 +40,7 @@ impl Store {
     ) -> Result<()> {
         crate::request_types::forget_request(transaction, case_id).await?;
         self.rescan_reviews(transaction, case_id, ledger.clone()).await?;
+        self.rescan_trials(transaction, case_id, ledger.clone()).await?;
         self.rescan_tasks(transaction, case_id, ledger).await
     }
 }

@@ -84,7 +84,7 @@ pub async fn run(context: &Context, listen: SocketAddr, roles: &[Role]) -> anyho
     served.and(consumed).and(analysed)
 }
 
-fn stop_on_signal(stop: CancellationToken) -> std::io::Result<()> {
+pub fn stop_on_signal(stop: CancellationToken) -> std::io::Result<()> {
     use tokio::signal::unix::{SignalKind, signal};
     let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
     tokio::spawn(async move {
