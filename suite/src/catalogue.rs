@@ -21,6 +21,8 @@ pub struct Selection {
     pub agent: Option<String>,
     pub ids: Vec<String>,
     pub holdout: Holdout,
+    /// Leaves out the tasks that need a language model to play their customer.
+    pub no_customer: bool,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -39,6 +41,7 @@ impl Selection {
             Holdout::Only => Some(Split::Dev),
         };
         Some(task.split) != refused_split
+            && !(self.no_customer && task.input.needs_customer)
             && self.suite.is_none_or(|suite| suite == task.suite)
             && self.agent.as_ref().is_none_or(|agent| *agent == task.source.agent)
             && (self.ids.is_empty() || self.ids.contains(&task.id))

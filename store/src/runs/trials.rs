@@ -128,7 +128,6 @@ impl Store {
     }
 
     /// Replaces the values of `ledger` in every trial of a case's tasks.
-    #[allow(dead_code, reason = "for rescanning")]
     pub(crate) async fn rescan_trials(
         &self,
         transaction: &mut Transaction,

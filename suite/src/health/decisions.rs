@@ -1,13 +1,14 @@
 //! Carries out what a person decides of a proposal.
 
 use pawl_builder::Builder;
-use pawl_review::{Error, Result, tasks};
+use pawl_review::{Error, Result, Settings, tasks, verdicts};
 use pawl_schemas::run::ProposalKind;
 use pawl_schemas::task::{Edits, Status, Suite, Task};
 use pawl_store::Store;
 
 /// Does what [`ProposalKind::action`] says. A task that goes back to review stays in the exports meanwhile.
-pub async fn accept(builder: &Builder, key: &str, who: &str) -> Result<()> {
+/// Accepting a graduation counts as one approval, so under a quorum the others must follow.
+pub async fn accept(builder: &Builder, review: &Settings, key: &str, who: &str) -> Result<()> {
     let store = builder.store();
     let proposal = store.proposals().await?.into_iter().find(|proposal| proposal.key == key);
     let proposal = proposal.ok_or_else(|| Error::NotFound("open proposal", key.into()))?;
@@ -19,8 +20,8 @@ pub async fn accept(builder: &Builder, key: &str, who: &str) -> Result<()> {
             return Err(Error::Changed(newest.version));
         }
         match proposal.kind {
-            ProposalKind::TypeVanished => tasks::retire(store, id, &proposal.reason, who).await?,
-            ProposalKind::Graduate => graduate(builder, id, version, newest.version, who).await?,
+            ProposalKind::TypeVanished => verdicts::retire(store, id, &proposal.reason, who).await?,
+            ProposalKind::Graduate => graduate(builder, review, id, version, newest.version, who).await?,
             _ => drop(tasks::edit(builder, id, newest.version, Edits::default(), who).await?),
         }
     }
@@ -32,14 +33,14 @@ pub async fn dismiss(store: &Store, key: &str, who: &str) -> Result<()> {
     Ok(store.decide_proposal(key, false, who).await?)
 }
 
-async fn graduate(builder: &Builder, id: &str, approved: i64, newest: i64, who: &str) -> Result<()> {
+async fn graduate(builder: &Builder, review: &Settings, id: &str, approved: i64, newest: i64, who: &str) -> Result<()> {
     let before = builder.store().task_version(id, approved).await?.map(|stored| stored.task);
     let edits = Edits { suite: Some(Suite::Regression), ..Edits::default() };
     let after = tasks::edit(builder, id, newest, edits, who).await?.task;
     // An edit builds the task afresh. If more than its suite came out different, someone must read it first.
     let substance = |task: &Task| (task.input.clone(), task.environment.clone(), task.success.clone());
     if before.as_ref().map(substance) == Some(substance(&after)) {
-        tasks::approve(builder, id, after.version, who).await?;
+        verdicts::approve(builder, review, id, after.version, who).await?;
     }
     Ok(())
 }

@@ -9,7 +9,7 @@ use pawl_grade::{customer_reply, rubric};
 use pawl_models::language::{self, Client};
 use pawl_redact::{Ledger, Redactor};
 use pawl_schemas::task::Task;
-use pawl_schemas::trial::{Graded, Trial};
+use pawl_schemas::trial::{Graded, Grader, Trial, Verdict};
 use pawl_schemas::{Message, Role};
 use serde_json::{Value, json};
 use tokio::runtime::Handle;
@@ -67,9 +67,22 @@ impl Cast {
             Some(model) => model
                 .customer(task, messages)
                 .map_err(|cause| format!("The customer could not be played: {cause}.")),
-            None => Ok(messages.last().and_then(|last| customer_reply(&last.text())).map(Into::into)),
+            None => match messages.last().and_then(|last| customer_reply(&last.text())) {
+                None if waits_for_customer(task, messages) => {
+                    Err("Only a language model can play this task's customer, and none is configured.".into())
+                }
+                reply => Ok(reply.map(Into::into)),
+            },
         }
     }
+}
+
+/// Whether all that the agent has got wrong so far is to leave undone what the customer has yet to ask for.
+fn waits_for_customer(task: &Task, messages: &[Message]) -> bool {
+    let graders = || pawl_grade::grade(task, &Trial::new(&task.id, 1, messages.to_vec())).graders;
+    let failed = task.input.needs_customer.then(graders).into_iter().flatten();
+    let failed: Vec<Grader> = failed.filter(|grade| grade.verdict == Verdict::Fail).map(|grade| grade.grader).collect();
+    !failed.is_empty() && failed.iter().all(|grader| matches!(grader, Grader::RequiredEffects | Grader::FactsTold))
 }
 
 impl Model {

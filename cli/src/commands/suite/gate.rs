@@ -55,7 +55,7 @@ enum Format {
 }
 
 pub async fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
-    let configured = pawl_suite::gate::Settings::default();
+    let configured = context.config.gate.clone();
     let settings = gate::Settings {
         must_pass_tasks: [configured.must_pass_tasks, args.must_pass].concat(),
         min_pass_rate: args.min_pass_rate.or(configured.min_pass_rate),

@@ -9,7 +9,6 @@ use pawl_suite::health;
 use serde_json::json;
 
 use crate::commands::suite::sources::operator;
-use crate::commands::tasks::builder;
 use crate::context::Context;
 use crate::output::{Format, print, print_json};
 
@@ -56,16 +55,16 @@ pub async fn run(command: Command, context: &Context) -> anyhow::Result<ExitCode
     let store = context.store().await?;
     match command {
         Command::Health { format } => {
-            let health = health::assess(store, &pawl_suite::health::Settings::default(), Utc::now()).await?;
+            let health = health::assess(store, &context.config.suite_health, Utc::now()).await?;
             match format {
                 Format::Json => print_json(&health)?,
-                Format::Text => print(serde_json::json!(health))?,
+                Format::Text => print(pawl_report::suite_health::text(&health))?,
             }
         }
         Command::Accept { keys } => {
-            let builder = builder(context).await?;
+            let builder = context.builder().await?;
             for key in keys {
-                health::accept(&builder, &key, &operator()).await?;
+                health::accept(&builder, &context.config.review, &key, &operator()).await?;
                 print(format_args!("Accepted {key}."))?;
             }
         }

@@ -11,6 +11,8 @@ mod sources;
 
 use std::process::ExitCode;
 
+pub use sources::cast;
+
 use crate::context::Context;
 
 #[derive(clap::Subcommand)]

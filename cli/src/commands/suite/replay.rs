@@ -45,7 +45,7 @@ pub async fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
     let mut output = Output::new();
     for (place, Request { task_id, messages }) in requests {
         let task = catalogue.task(&task_id).ok_or("the folder has no task with that id");
-        let system_prompt = None::<&str>;
+        let system_prompt = context.config.run.system_prompt.as_deref();
         let answer = task.map(|task| Arc::new(task.clone())).and_then(|task| match messages {
             None => Ok(opening(&Episode::new(task, system_prompt))),
             Some(messages) => tokio::task::block_in_place(|| answer(task, messages, &cast)),

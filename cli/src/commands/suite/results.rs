@@ -130,7 +130,7 @@ async fn keep(file: &ResultFile, naming: &Naming, context: &Context) -> anyhow::
     for result in &file.results {
         kept += usize::from(store.keep_trial(&run.id, result.clone()).await?);
     }
-    store.sample_for_audit(&run.id, pawl_suite::run::Settings::default().audit_sample).await?;
+    store.sample_for_audit(&run.id, context.config.run.audit_sample).await?;
     eprintln!("Kept {kept} trials as the run {}.", run.id);
     Ok(kept)
 }

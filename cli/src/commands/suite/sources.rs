@@ -14,7 +14,6 @@ use pawl_suite::catalogue::{Holdout, Selection};
 use pawl_suite::results::ResultFile;
 use pawl_suite::run::Cast;
 
-use crate::commands::tasks::builder;
 use crate::context::Context;
 use crate::input::Input;
 
@@ -36,6 +35,9 @@ pub struct Choice {
     /// Take the holdout tasks alone
     #[arg(long, conflicts_with = "holdout")]
     only_holdout: bool,
+    /// Leave out the tasks that need a language model to play their customer
+    #[arg(long)]
+    no_customer: bool,
 }
 
 impl Choice {
@@ -45,7 +47,7 @@ impl Choice {
             (_, true) => Holdout::Only,
             _ => Holdout::Without,
         };
-        Selection { suite: self.suite, agent: self.agent, ids: self.task, holdout }
+        Selection { suite: self.suite, agent: self.agent, ids: self.task, holdout, no_customer: self.no_customer }
     }
 }
 
@@ -61,7 +63,7 @@ pub async fn cast(context: &Context, has_store: bool) -> anyhow::Result<Cast> {
     Ok(match Client::new(&context.config.language_model)? {
         None => Cast::default(),
         Some(client) if has_store => {
-            let builder = builder(context).await?;
+            let builder = context.builder().await?;
             Cast::with_model(client, builder.store().redactor().clone(), Some(builder))
         }
         Some(client) => Cast::with_model(client, Arc::new(context.standalone_redactor()?), None),

@@ -1,7 +1,7 @@
 //! `pawl grade`.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use pawl_builder::Builder;
@@ -9,6 +9,7 @@ use pawl_ingest::files::Place;
 use pawl_redact::Ledger;
 use pawl_schemas::task::Task;
 use pawl_schemas::trial::{Graded, Trial};
+use pawl_suite::run::Cast;
 use rayon::prelude::*;
 use tokio::runtime::Handle;
 use tokio::task::block_in_place;
@@ -29,11 +30,18 @@ pub struct Args {
     /// First give each raw transcript the replacements of its task's own case
     #[arg(long)]
     redact: bool,
+    /// Take the tasks from an exported folder, and use no database
+    #[arg(long, value_name = "DIR", conflicts_with = "redact")]
+    tasks: Option<PathBuf>,
 }
 
 pub async fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
+    if let Some(folder) = &args.tasks {
+        let cast = crate::commands::suite::cast(context, false).await?;
+        return block_in_place(|| grade_file(Input::new(&args.file), |trials| grade_exported(folder, &cast, trials)));
+    }
     let mut stored =
-        Stored { builder: super::builder(context).await?, redact: args.redact, tasks: HashMap::new() };
+        Stored { builder: context.builder().await?, redact: args.redact, tasks: HashMap::new() };
     let runtime = Handle::current();
     block_in_place(|| grade_file(Input::new(&args.file), |trials| stored.grade(trials, &runtime)))
 }
@@ -65,6 +73,12 @@ fn grade_file(
 }
 
 const NO_SUCH_TASK: &str = "there is no task with that id";
+
+fn grade_exported(folder: &Path, cast: &Cast, trials: &[Trial]) -> anyhow::Result<Vec<Result<Graded, &'static str>>> {
+    let tasks = pawl_suite::export::read_some(folder, &trials.iter().map(|trial| trial.task_id.as_str()).collect())?;
+    let grade = |trial: &Trial| tasks.task(&trial.task_id).map(|task| cast.grade(task, trial)).ok_or(NO_SUCH_TASK);
+    Ok(trials.par_iter().map(grade).collect())
+}
 
 struct Stored {
     builder: Builder,

@@ -216,3 +216,25 @@ fn a_model_plays_the_customer_without_seeing_personal_data_or_garbling_it() {
         asked.contains("collect the fridge") && !asked.contains("ann.lee") && !asked.contains("book_pickup")
     );
 }
+
+#[test]
+fn a_task_that_needs_its_customer_does_not_fail_an_agent_for_asking() {
+    let mut event = failed_pickup("a", "");
+    let later = json!([
+        {"role": "user", "content": "Please collect the fridge next Tuesday."},
+        {"role": "assistant", "content": "Which contract is it?"},
+        {"role": "user", "content": "It is R-1107."},
+    ]);
+    event["messages"].as_array_mut().unwrap().splice(..1, later.as_array().unwrap().clone());
+    let pawl = without_holdout(Pawl::new());
+    let id = approve(&pawl, &[event]).remove(0);
+    pawl.run(&["tasks", "edit", &id, "--step", "1"]).ok();
+    pawl.run(&["tasks", "approve", &id]).ok();
+
+    assert!(pawl.run(&["run", "--command", "true"]).stderr.contains("1 tasks are left out"));
+    assert!(pawl.run(&["export", "--no-customer"]).ok().starts_with("Exported 0"));
+    let asking = [saying("Which contract is it?")];
+    assert_eq!(class(&pawl, scripted(&pawl, &asking), &["--task", &id]), "error");
+    let guess = json!({"name": "book_pickup", "arguments": {"contract": "R-1", "date": "2026-12-01"}});
+    assert_eq!(class(&pawl, scripted(&pawl, &[calling(guess), saying("Booked.")]), &["--task", &id]), "wrong_answer");
+}

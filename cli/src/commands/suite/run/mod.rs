@@ -15,6 +15,7 @@ use pawl_suite::export;
 use pawl_suite::results::{outline, summarize};
 use pawl_suite::run::{Runner, Settings};
 use record::Record;
+use tokio_util::sync::CancellationToken;
 
 use super::sources::{Choice, Naming, cast};
 use crate::config::read_text;
@@ -110,14 +111,15 @@ struct Plan {
 }
 
 pub async fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
-    let settings = args.agent.over(pawl_suite::run::Settings::default())?;
+    let settings = args.agent.over(context.config.run.clone())?;
     let (trials, selection) = (settings.trials, args.choice.selection());
     let cast = cast(context, args.tasks.is_none()).await?;
+    let has_customer = cast.version().is_some();
     let runner = Arc::new(Runner::new(settings, args.naming.label.iter().cloned().collect(), cast).await?);
 
     let mut record = Record::new(args.out, args.transcripts, runner.versions());
     let fresh = |catalogue| {
-        chosen(catalogue, &selection).map(|catalogue| Plan { catalogue, trials, done: Vec::new() })
+        chosen(catalogue, &selection, has_customer).map(|catalogue| Plan { catalogue, trials, done: Vec::new() })
     };
     let mut plan = match (args.tasks, args.resume) {
         (Some(folder), resume) => {
@@ -144,7 +146,7 @@ pub async fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
 
     let played = play(&runner, plan, &mut record).await;
     let results = played.map_err(|error| record.with_way_to_resume(error))?;
-    record.finish(pawl_suite::run::Settings::default().audit_sample).await?;
+    record.finish(context.config.run.audit_sample).await?;
     eprintln!(
         "{}{}",
         record.run_id().map(|id| format!("{id}: ")).unwrap_or_default(),
@@ -153,8 +155,14 @@ pub async fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn chosen(mut catalogue: Catalogue, selection: &Selection) -> anyhow::Result<Catalogue> {
+fn chosen(mut catalogue: Catalogue, selection: &Selection, has_customer: bool) -> anyhow::Result<Catalogue> {
     catalogue.tasks.retain(|task| selection.takes(task));
+    if !has_customer && selection.ids.is_empty() {
+        let unplayable = catalogue.tasks.extract_if(.., |task| task.input.needs_customer).count();
+        if unplayable > 0 {
+            eprintln!("{unplayable} tasks are left out: they need [language_model] to play their customer.");
+        }
+    }
     if let Some(id) = selection.ids.iter().find(|id| catalogue.task(id).is_none()) {
         bail!("{id} is not among the tasks chosen; a holdout task needs --holdout, and a draft --drafts");
     } else if catalogue.tasks.is_empty() {
@@ -173,6 +181,8 @@ async fn play(runner: &Arc<Runner>, plan: Plan, record: &mut Record) -> anyhow::
         all.filter(|&(task, trial)| !done.contains(&(&catalogue.tasks[task].id, trial))).collect();
 
     let (due, progress) = (results.len() + to_play.len(), ProgressBar::new(to_play.len() as u64));
+    let stop = CancellationToken::new();
+    crate::serve::stop_on_signal(stop.clone())?;
     let mut coming = runner.start(catalogue, to_play);
     let recording = async {
         while let Some(result) = coming.recv().await {
@@ -185,7 +195,7 @@ async fn play(runner: &Arc<Runner>, plan: Plan, record: &mut Record) -> anyhow::
     };
     let ended = tokio::select! {
         ended = recording => ended,
-        _ = tokio::signal::ctrl_c() => Err(pawl_suite::run::Error::Stopped.into()),
+        () = stop.cancelled() => Err(pawl_suite::run::Error::Stopped.into()),
     };
     progress.finish_and_clear();
     // The agent's processes are in groups of their own, which no signal to Pawl reaches.
