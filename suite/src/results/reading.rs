@@ -7,6 +7,7 @@ use std::ops::ControlFlow;
 use pawl_ingest::files::{self, Place};
 use pawl_ingest::json;
 use pawl_schemas::run::{Harness, TrialResult};
+use pawl_schemas::trial::Graded;
 use serde_json::Value;
 
 use super::harnesses;
@@ -73,7 +74,10 @@ impl ResultFile {
             !value.is_null() && (transcripts || !matches!(&**name, "messages" | "unrecorded" | "state"))
         });
         let numbered = fields.contains_key("trial");
-        let mut result: TrialResult = json::parse(line.to_string().as_bytes())?;
+        let line = line.to_string().into_bytes();
+        // A flattened field's error does not name the field, so the verdict's part is tried alone.
+        let mut result: TrialResult =
+            json::parse(&line).map_err(|cause| json::parse::<Graded>(&line).err().unwrap_or(cause))?;
         if [result.cost, result.seconds].iter().flatten().any(|&amount| amount < 0.0) {
             return Err("`cost` and `seconds` cannot be negative".into());
         }

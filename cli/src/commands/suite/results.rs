@@ -65,7 +65,9 @@ pub async fn run(command: Command, context: &Context) -> anyhow::Result<ExitCode
 
 async fn sum_up(source: &Path, format: Format, context: &Context) -> anyhow::Result<ExitCode> {
     let Results { mut trials, has_rejects, run } = Results::named(source, context).await?;
-    if let Some((id, planned)) = run {
+    if trials.is_empty() && !has_rejects {
+        bail!("{} holds no results", source.display());
+    } else if let Some((id, planned)) = run {
         let missing = planned.values().sum::<u64>().saturating_sub(trials.len() as u64);
         if missing > 0 {
             eprintln!("{id} lacks {missing} of its trials.");
