@@ -33,7 +33,14 @@ pub async fn dismiss(store: &Store, key: &str, who: &str) -> Result<()> {
     Ok(store.decide_proposal(key, false, who).await?)
 }
 
-async fn graduate(builder: &Builder, review: &Settings, id: &str, approved: i64, newest: i64, who: &str) -> Result<()> {
+async fn graduate(
+    builder: &Builder,
+    review: &Settings,
+    id: &str,
+    approved: i64,
+    newest: i64,
+    who: &str,
+) -> Result<()> {
     let before = builder.store().task_version(id, approved).await?.map(|stored| stored.task);
     let edits = Edits { suite: Some(Suite::Regression), ..Edits::default() };
     let after = tasks::edit(builder, id, newest, edits, who).await?.task;

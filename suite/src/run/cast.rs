@@ -81,8 +81,10 @@ impl Cast {
 fn waits_for_customer(task: &Task, messages: &[Message]) -> bool {
     let graders = || pawl_grade::grade(task, &Trial::new(&task.id, 1, messages.to_vec())).graders;
     let failed = task.input.needs_customer.then(graders).into_iter().flatten();
-    let failed: Vec<Grader> = failed.filter(|grade| grade.verdict == Verdict::Fail).map(|grade| grade.grader).collect();
-    !failed.is_empty() && failed.iter().all(|grader| matches!(grader, Grader::RequiredEffects | Grader::FactsTold))
+    let failed: Vec<Grader> =
+        failed.filter(|grade| grade.verdict == Verdict::Fail).map(|grade| grade.grader).collect();
+    !failed.is_empty()
+        && failed.iter().all(|grader| matches!(grader, Grader::RequiredEffects | Grader::FactsTold))
 }
 
 impl Model {

@@ -64,7 +64,9 @@ pub async fn run(Args { folder, format, choice }: Args, context: &Context) -> an
     let tasks = catalogue.tasks.len();
     let need_customer = catalogue.tasks.iter().filter(|task| task.input.needs_customer).count();
     if need_customer > 0 && context.config.language_model.url.is_none() {
-        eprintln!("{need_customer} tasks need [language_model] to play their customer; --no-customer leaves them out.");
+        eprintln!(
+            "{need_customer} tasks need [language_model] to play their customer; --no-customer leaves them out."
+        );
     } else if tasks == 0 {
         eprintln!(
             "No approved task fits. `pawl tasks approve` approves one, and holdout tasks need --holdout."

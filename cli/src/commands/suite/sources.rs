@@ -47,7 +47,13 @@ impl Choice {
             (_, true) => Holdout::Only,
             _ => Holdout::Without,
         };
-        Selection { suite: self.suite, agent: self.agent, ids: self.task, holdout, no_customer: self.no_customer }
+        Selection {
+            suite: self.suite,
+            agent: self.agent,
+            ids: self.task,
+            holdout,
+            no_customer: self.no_customer,
+        }
     }
 }
 

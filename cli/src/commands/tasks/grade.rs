@@ -38,10 +38,11 @@ pub struct Args {
 pub async fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
     if let Some(folder) = &args.tasks {
         let cast = crate::commands::suite::cast(context, false).await?;
-        return block_in_place(|| grade_file(Input::new(&args.file), |trials| grade_exported(folder, &cast, trials)));
+        return block_in_place(|| {
+            grade_file(Input::new(&args.file), |trials| grade_exported(folder, &cast, trials))
+        });
     }
-    let mut stored =
-        Stored { builder: context.builder().await?, redact: args.redact, tasks: HashMap::new() };
+    let mut stored = Stored { builder: context.builder().await?, redact: args.redact, tasks: HashMap::new() };
     let runtime = Handle::current();
     block_in_place(|| grade_file(Input::new(&args.file), |trials| stored.grade(trials, &runtime)))
 }
@@ -74,9 +75,15 @@ fn grade_file(
 
 const NO_SUCH_TASK: &str = "there is no task with that id";
 
-fn grade_exported(folder: &Path, cast: &Cast, trials: &[Trial]) -> anyhow::Result<Vec<Result<Graded, &'static str>>> {
-    let tasks = pawl_suite::export::read_some(folder, &trials.iter().map(|trial| trial.task_id.as_str()).collect())?;
-    let grade = |trial: &Trial| tasks.task(&trial.task_id).map(|task| cast.grade(task, trial)).ok_or(NO_SUCH_TASK);
+fn grade_exported(
+    folder: &Path,
+    cast: &Cast,
+    trials: &[Trial],
+) -> anyhow::Result<Vec<Result<Graded, &'static str>>> {
+    let tasks =
+        pawl_suite::export::read_some(folder, &trials.iter().map(|trial| trial.task_id.as_str()).collect())?;
+    let grade =
+        |trial: &Trial| tasks.task(&trial.task_id).map(|task| cast.grade(task, trial)).ok_or(NO_SUCH_TASK);
     Ok(trials.par_iter().map(grade).collect())
 }
 

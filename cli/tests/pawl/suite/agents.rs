@@ -236,5 +236,8 @@ fn a_task_that_needs_its_customer_does_not_fail_an_agent_for_asking() {
     let asking = [saying("Which contract is it?")];
     assert_eq!(class(&pawl, scripted(&pawl, &asking), &["--task", &id]), "error");
     let guess = json!({"name": "book_pickup", "arguments": {"contract": "R-1", "date": "2026-12-01"}});
-    assert_eq!(class(&pawl, scripted(&pawl, &[calling(guess), saying("Booked.")]), &["--task", &id]), "wrong_answer");
+    assert_eq!(
+        class(&pawl, scripted(&pawl, &[calling(guess), saying("Booked.")]), &["--task", &id]),
+        "wrong_answer"
+    );
 }

@@ -119,7 +119,11 @@ pub async fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
 
     let mut record = Record::new(args.out, args.transcripts, runner.versions());
     let fresh = |catalogue| {
-        chosen(catalogue, &selection, has_customer).map(|catalogue| Plan { catalogue, trials, done: Vec::new() })
+        chosen(catalogue, &selection, has_customer).map(|catalogue| Plan {
+            catalogue,
+            trials,
+            done: Vec::new(),
+        })
     };
     let mut plan = match (args.tasks, args.resume) {
         (Some(folder), resume) => {
