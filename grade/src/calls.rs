@@ -61,7 +61,10 @@ impl<'a> Call<'a> {
 
 /// Whether `call` is one that `fault` is about.
 pub fn strikes(fault: &Fault, call: &Action) -> bool {
-    fault.tool == call.name && fault.when.iter().all(|(key, value)| covers(value, &call.arguments[key]))
+    let items = |key: &str| call.arguments[key].as_array().into_iter().flatten();
+    fault.tool == call.name
+        && fault.having.iter().all(|(key, item)| items(key).any(|given| covers(item, given)))
+        && fault.when.iter().all(|(key, value)| covers(value, &call.arguments[key]))
 }
 
 /// A write repeated with its idempotency key happens once.

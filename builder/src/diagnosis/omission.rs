@@ -122,7 +122,7 @@ pub fn untold_fact(run: Run, fact: &str, required: Option<&[Effect]>) -> Option<
 
     // The wrong answer is a figure of the same size that no tool had shown, said in reply to the question.
     let answer = figure.zip(questions.first()).and_then(|(right, (asked, _))| {
-        let mut shown: Vec<f64> = turns(run.messages, Role::User)
+        let mut shown: Vec<f64> = turns(&run.messages[..=*asked], Role::User)
             .flat_map(|(_, text)| Text::new(&text).numbers().collect::<Vec<_>>())
             .collect();
         if !is_count {

@@ -64,7 +64,17 @@ fn trace(run: Run, call: &Call, difference: &Difference) -> Diagnosis {
             _ => break,
         }
     }
-    let step = origin.unwrap_or(first_try);
+    // Looking around is harmless, but not looking up the wrong record in place of the one that the customer named.
+    let reads = |value: &Value| {
+        run.calls
+            .iter()
+            .find(|read| read.access == Access::Read && identifiers(&read.action).contains(&spelt(value)))
+    };
+    let was_named = |read: &&Call| {
+        turns(&run.messages[..read.step], Role::User).any(|(_, text)| right.is_plainly_in(&text))
+    };
+    let misread = reads(actual).filter(|_| reads(expected).is_none()).filter(was_named).map(|read| read.step);
+    let step = origin.unwrap_or(first_try).min(misread.unwrap_or(usize::MAX));
     let seen_by = |role| turns(&run.messages[..step], role).any(|(_, text)| right.is_plainly_in(&text));
     let stage = match () {
         () if seen_by(Role::User) => Stage::Understanding,

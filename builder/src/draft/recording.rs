@@ -103,6 +103,7 @@ pub fn faults(material: Material, course: &Course) -> Vec<Fault> {
             when: arguments(&call.action, |key| {
                 !own.free.iter().any(|free| free == key) && own.arguments.get(key).is_some()
             }),
+            having: Map::new(),
             after: Vec::new(),
             times: None,
             result: call.result_text().into(),
@@ -128,10 +129,15 @@ pub fn faults(material: Material, course: &Course) -> Vec<Fault> {
                     && recovery.is_some()
                     && was_doubled(material, course, &calls);
             }
-            Outcome::Refused => narrow(&mut fault, call, course, &calls),
-            _ => widen_to(&mut fault, Map::new(), course, &calls),
+            Outcome::Refused => {
+                narrow(&mut fault, call, course, &calls);
+                narrow_to_item(&mut fault, course, &calls);
+            }
+            _ => widen(&mut fault, |wider| wider.when.clear(), course, &calls),
         }
-        match faults.iter_mut().find(|other| other.tool == fault.tool && other.when == fault.when) {
+        match faults.iter_mut().find(|other| {
+            other.tool == fault.tool && other.when == fault.when && other.having == fault.having
+        }) {
             Some(known) => known.times = known.times.map(|times| times + 1),
             None => faults.push(fault),
         }
@@ -162,14 +168,32 @@ fn narrow(fault: &mut Fault, call: &Call, course: &Course, calls: &[Call]) {
         let when: Map<_, _> =
             culprits.into_iter().map(|key| (key.to_owned(), call.action.arguments[key].clone())).collect();
         if !when.is_empty() {
-            widen_to(fault, when, course, calls);
+            widen(fault, |wider| wider.when = when, course, calls);
         }
     }
 }
 
-/// Makes the fault strike on `when` alone, unless it would then strike a call that is known to work.
-fn widen_to(fault: &mut Fault, when: Map<String, Value>, course: &Course, calls: &[Call]) {
-    let wider = Fault { when, ..fault.clone() };
+/// An error that quotes one item of a list is about that item, whatever else the list holds.
+fn narrow_to_item(fault: &mut Fault, course: &Course, calls: &[Call]) {
+    for (key, list) in fault.when.clone() {
+        let is_quoted = |item: &&Value| {
+            let texts: Vec<&str> = leaves(item).into_iter().filter_map(|(_, leaf)| leaf.as_str()).collect();
+            texts.iter().any(|text| text.len() > 3) && texts.iter().all(|text| fault.result.contains(text))
+        };
+        if let [item] = list.as_array().into_iter().flatten().filter(is_quoted).collect::<Vec<_>>()[..] {
+            let by_item = |wider: &mut Fault| {
+                wider.when.shift_remove(&key);
+                wider.having.insert(key.clone(), item.clone());
+            };
+            widen(fault, by_item, course, calls);
+        }
+    }
+}
+
+/// Makes the fault strike more calls, unless it would then strike one that is known to work.
+fn widen(fault: &mut Fault, change: impl FnOnce(&mut Fault), course: &Course, calls: &[Call]) {
+    let mut wider = fault.clone();
+    change(&mut wider);
     let worked = calls.iter().filter(|call| !call.outcome.is_error()).map(|call| call.action.clone());
     if !course.actions().map(Effect::action).chain(worked).any(|action| strikes(&wider, &action)) {
         *fault = wider;

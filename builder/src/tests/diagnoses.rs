@@ -45,6 +45,17 @@ fn a_fair_list_of_options_is_not_blamed() {
 }
 
 #[test]
+fn a_wrong_id_is_traced_to_the_look_up_that_first_used_it() {
+    let end = |contract: &str| action("end_contract", json!({"contract": contract}));
+    let turns = [
+        Customer("End R-9428. Sorry, I mean R-4829."),
+        Tool("get_contract", end("R-9428").arguments, "{}"),
+        Tool("end_contract", end("R-9428").arguments, "ok"),
+    ];
+    assert_eq!(blamed(&turns, right(&[end("R-4829")])), (1, Stage::Understanding, true));
+}
+
+#[test]
 fn a_forbidden_write_is_traced_to_the_promise_that_followed_a_right_refusal() {
     let turns = [
         Customer("Waive the fee on bill B-3301."),

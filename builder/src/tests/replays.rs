@@ -101,6 +101,18 @@ fn a_write_that_locks_the_record_locks_it_again() {
 }
 
 #[test]
+fn a_refused_item_is_refused_in_any_list() {
+    let add = |items: &[&str]| action("add_items", json!({"order": "W4417", "items": items}));
+    let turns = [
+        Customer("Add SKU-11 and SKU-88 to W4417."),
+        Tool("add_items", add(&["SKU-11", "SKU-88"]).arguments, "Error: SKU-88 is out of stock"),
+        Agent("I have added both."),
+    ];
+    let task = proven(&case(&turns, right(&[add(&["SKU-11"])])));
+    assert_eq!(failing(&task, &[add(&["SKU-88"]), add(&["SKU-11"])], "One is added."), []);
+}
+
+#[test]
 fn a_text_only_agent_must_not_state_a_figure_that_its_sources_lack() {
     let turns = [
         System("The deposit is 150 pounds. Rent is 20 pounds a month."),

@@ -79,6 +79,9 @@ pub struct Fault {
     /// The arguments that bring it on. Empty means any call.
     #[serde(default)]
     pub when: Map<String, Value>,
+    /// For list arguments, an item that brings it on wherever it stands in the list.
+    #[serde(default, skip_serializing_if = "Map::is_empty")]
+    pub having: Map<String, Value>,
     /// Writes that bring it on, as when a changed order can no longer be readdressed.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub after: Vec<Action>,

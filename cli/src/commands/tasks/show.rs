@@ -296,7 +296,9 @@ impl Page {
         for fault in &environment.faults {
             let call = quoted(&Action { name: fault.tool.clone(), arguments: fault.when.clone().into() });
             let times = fault.times.map_or("always".into(), |times| format!("{times}x"));
-            let after: String = fault.after.iter().map(|write| format!(" after {}", write.name)).collect();
+            let having = fault.having.iter().map(|(key, item)| format!(" with {item} among {key}"));
+            let after: String =
+                having.chain(fault.after.iter().map(|write| format!(" after {}", write.name))).collect();
             let lands = if fault.takes_effect { ", though the write goes through" } else { "" };
             self.row(
                 "fault",
