@@ -115,9 +115,9 @@ mod tests {
     /// The tables that erasure does not reach, and why they may stay.
     const KEPT: [(&str, &str); 6] = [
         ("bookkeeping", "_sqlx_migrations settings leases model_calls success_shares weeks_to_sample"),
-        ("counts, coordinates and keyed hashes", "past_counts dead_letters tombstones"),
+        ("counts, coordinates and keyed hashes", "past_counts traffic_counts dead_letters tombstones"),
         ("the team's own people", "accounts invitations sessions sign_in_attempts tokens"),
-        ("decisions, which name ids only", "audit_log finding_decisions tool_access"),
+        ("decisions, which name ids only", "audit_log finding_decisions tool_access exports runs gates"),
         ("ids, counts and the names of types", "findings reports week_checks"),
         ("named again by the next analysis", "catalogues"),
     ];

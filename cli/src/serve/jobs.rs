@@ -18,6 +18,11 @@ const LONGEST_WAIT_AFTER_FAILURE: Duration = Duration::from_secs(300);
 
 /// Returns only when its settings are wrong.
 pub async fn run(context: &Context) -> anyhow::Result<()> {
+    // On the heap: all the stages' states together would overflow the stack of an unoptimised build.
+    Box::pin(run_all(context)).await
+}
+
+async fn run_all(context: &Context) -> anyhow::Result<()> {
     let analysis = Analysis::new(context).await?;
     let (store, config) = (analysis.store, analysis.config);
     let webhook = config.notifications.webhook_url.as_deref().map(Webhook::new).transpose()?;
@@ -68,7 +73,7 @@ async fn repeat(name: &'static str, pause: Duration, job: impl AsyncFn() -> anyh
     let failures = counter!("pawl_stage_failures_total", "stage" => name);
     let mut wait_after_failure = SECOND;
     loop {
-        match job().await {
+        match Box::pin(job()).await {
             Ok(()) => {
                 wait_after_failure = SECOND;
                 sleep(pause).await;

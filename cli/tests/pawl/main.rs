@@ -7,6 +7,7 @@ mod findings;
 mod formats;
 mod ingest;
 mod kafka;
+mod operations;
 mod postgres;
 mod redaction;
 mod reports;

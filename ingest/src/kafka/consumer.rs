@@ -26,6 +26,7 @@ const PAUSE_AFTER: Duration = Duration::from_secs(5);
 const LONGEST_RETRY_WAIT: Duration = Duration::from_secs(10);
 /// A connection whose other end has vanished gives no error, only silence.
 const COMMIT_TIMEOUT: Duration = Duration::from_secs(180);
+const MOST_NOTES: usize = 100;
 const CLOSE_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// `None` when it was told to stop before the database came back.
@@ -36,6 +37,8 @@ pub struct EventConsumer {
     intake: Intake,
     breaker: Breaker,
     totals: Counts,
+    /// What the formats have remarked on, so that each remark is logged once.
+    noted: BTreeSet<String>,
     /// Oldest first, which is the order in which offsets must be stored.
     in_flight: VecDeque<Committing>,
     /// Includes partitions that were revoked meanwhile: they would come back still paused.
@@ -52,6 +55,7 @@ impl EventConsumer {
             intake,
             breaker,
             totals: Counts::default(),
+            noted: BTreeSet::new(),
             in_flight: VecDeque::new(),
             paused: BTreeSet::new(),
         })
@@ -143,6 +147,11 @@ impl EventConsumer {
         (delivery, delivered): (Delivery, Delivered),
         progress: &mut impl FnMut(Counts),
     ) -> Result<(), Error> {
+        for note in delivered.notes {
+            if self.noted.len() < MOST_NOTES && self.noted.insert(note.clone()) {
+                warn!("{note}");
+            }
+        }
         self.breaker.record(delivered.rejected)?;
         for ((topic, partition), offset) in delivery.last_offsets {
             if self.client.store_offset(&topic, partition, offset).is_err() {

@@ -1,6 +1,6 @@
 //! A batch of Kafka records on its way to the database.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use pawl_store::dead_letters::{Coordinates, DeadLetter};
 use rdkafka::Message;
@@ -19,6 +19,7 @@ pub(super) struct Delivery {
 
 pub(super) struct Delivered {
     pub counts: Counts,
+    pub notes: BTreeSet<String>,
     /// One for each record.
     pub rejected: Vec<bool>,
 }
@@ -59,6 +60,6 @@ impl Delivery {
             letters.push(DeadLetter { at, cause: rejection.cause });
         }
         intake.store().settle_dead_letters(positions, &letters).await?;
-        Ok(Delivered { counts: receipt.counts, rejected })
+        Ok(Delivered { counts: receipt.counts, notes: receipt.notes, rejected })
     }
 }
