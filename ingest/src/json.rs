@@ -37,7 +37,8 @@ pub(crate) fn from_text(text: &str) -> serde_json::Result<Value> {
         let mend_escape = |found: &Captures| found.get(1).map_or(&found[0], |_| r"\ufffd").to_owned();
         let mend = |found: &Captures| match &found[0] {
             string if string.starts_with('"') => ESCAPE.replace_all(string, mend_escape).into_owned(),
-            _ => "null".to_owned(),
+            "NaN" => "null".to_owned(),
+            infinity => format!("\"{infinity}\""),
         };
         match STRING_OR_NAN.replace_all(text, mend) {
             mended if mended == text => Err(error),
@@ -49,14 +50,17 @@ pub(crate) fn from_text(text: &str) -> serde_json::Result<Value> {
 /// What a string holds, if that is JSON or the `repr` of a Python dict or list.
 /// Exporters encode a value two or three times over.
 pub(crate) fn embedded(text: &str) -> Option<Value> {
+    let deeper = |value: &Value| embedded_once(value.as_str()?);
+    std::iter::successors(embedded_once(text), deeper).take(4).last()
+}
+
+fn embedded_once(text: &str) -> Option<Value> {
     let text = text.trim();
     if !text.starts_with(['{', '[', '"']) || !text.ends_with(['}', ']', '"']) {
         return None;
     }
-    match from_text(text).or_else(|_| serde_json::from_str(&python_to_json(text))).ok()? {
-        Value::String(inner) => Some(embedded(&inner).unwrap_or(inner.into())),
-        value => Some(value).filter(|value| nesting(value) <= MAX_NESTING),
-    }
+    let value = from_text(text).or_else(|_| serde_json::from_str(&python_to_json(text))).ok()?;
+    Some(value).filter(|value| nesting(value) <= MAX_NESTING)
 }
 
 /// The value, or what it holds if it is JSON in a string.
@@ -92,6 +96,7 @@ pub(crate) fn shape<T: DeserializeOwned>(value: Value) -> Result<T, String> {
         let message = error.inner().to_string();
         // serde writes "invalid type: <the value>, expected <what>"; only the last part is its own.
         let cause = match message.rsplit_once(", expected ") {
+            Some((_, "f64" | "u32" | "u64" | "i64" | "usize")) => "expected a number".to_owned(),
             Some((_, "a sequence")) => "expected a list".to_owned(),
             Some((_, wanted)) if wanted == "a map" || wanted.starts_with("struct ") => {
                 "expected an object".to_owned()
@@ -116,7 +121,7 @@ mod tests {
     #[test]
     fn half_an_emoji_or_a_nan_does_not_cost_the_record() {
         let record = br#"{"cut": "ok \ud83d", "low": "\uDE00!", "whole": "\ud83d\ude00", "path": "\\ud83d NaN", "n": [NaN, -Infinity]}"#;
-        let mended = json!({"cut": "ok \u{fffd}", "low": "\u{fffd}!", "whole": "😀", "path": "\\ud83d NaN", "n": [null, null]});
+        let mended = json!({"cut": "ok \u{fffd}", "low": "\u{fffd}!", "whole": "😀", "path": "\\ud83d NaN", "n": [null, "-Infinity"]});
         assert_eq!(value(record), Ok(mended));
     }
 

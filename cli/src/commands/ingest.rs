@@ -138,7 +138,7 @@ impl Run {
         let intake = self.intake.clone();
         // Not a tokio task: the runtime would wait at exit for one that is blocked on standard input.
         let reading = std::thread::spawn(move || send_batches(&intake, reader, &sender));
-        let (mut in_flight, mut notes) = (VecDeque::new(), Notes::new());
+        let (mut in_flight, mut notes, before) = (VecDeque::new(), Notes::new(), self.counts);
         loop {
             while in_flight.len() < BATCHES_IN_FLIGHT
                 && let Some(Batch { positions, records, .. }) = batches.recv().await
@@ -156,6 +156,7 @@ impl Run {
             self.show_progress();
         }
         let read = input.checked(reading.join().expect("reading does not panic"));
+        notes.extend((read.is_ok() && self.counts == before).then(|| "it holds no records".into()));
         for note in read.iter().flatten().chain(&notes) {
             self.progress.suspend(|| eprintln!("{}: note: {note}", input.name()));
         }

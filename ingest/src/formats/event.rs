@@ -252,6 +252,11 @@ pub(super) fn check(mut event: Event) -> Result<Event, String> {
     if event.sample_rate.is_some_and(|rate| !(rate > 0.0 && rate <= 1.0)) {
         return Err("`sample_rate`: expected a chance above 0 and at most 1, such as 0.05 for 5%".into());
     }
+    let mut actions = event.resolution.iter().flat_map(|resolution| resolution.actions.iter().flatten());
+    // Given as JSON text, they passed the check on the record; stored, they could not be read again.
+    if actions.any(|action| json::nesting(&action.arguments) > json::MAX_NESTING) {
+        return Err(format!("`resolution.actions`: it nests deeper than the limit of {}", json::MAX_NESTING));
+    }
     let continuation = event.resolution.as_ref().map_or(0, |resolution| resolution.messages.len());
     if event.messages.len() + continuation > MAX_MESSAGES {
         return Err(format!("`messages`: over the limit of {MAX_MESSAGES}"));
@@ -317,8 +322,21 @@ mod tests {
                 json!({"messages": [{"role": "user", "contnet": secret}]}),
                 "`messages[0]`: an unknown field looks like",
             ),
+            (
+                json!({"messages": [{"role": "assistant", "tool_calls": [{"id": secret}]}]}),
+                "a tool call has no name",
+            ),
+            (
+                json!({"messages": [{"role": "assistant", "content": [{"type": "tool_use"}]}]}),
+                "a tool call has no name",
+            ),
+            (json!({"sample_rate": secret}), "`sample_rate`: expected a number"),
             (json!({"id": 12345678901234567890123.0}), "`id`: a number this long"),
             (json!({"id": "a\0"}), "`id`: expected at most"),
+            (
+                json!({"resolution": {"actions": [{"name": "a", "arguments": json!([deep]).to_string()}]}}),
+                "nests deeper",
+            ),
             (json!({"state": deep}), "nests deeper"),
         ] {
             let error = with(extra).unwrap_err();

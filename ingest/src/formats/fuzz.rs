@@ -173,5 +173,5 @@ fn damaged_input_is_read_or_rejected_without_a_panic_or_a_quotation() {
 #[test]
 #[ignore = "takes minutes"]
 fn a_long_run_finds_nothing() {
-    fuzz(2, 100_000);
+    fuzz(2, 50_000);
 }

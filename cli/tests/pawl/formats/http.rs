@@ -67,3 +67,22 @@ fn otlp_is_answered_as_its_specification_says() {
     assert_eq!((status, serde_json::from_str(&answer).ok()), (200, Some(json!({"partialSuccess": partial}))));
     assert!(cases(&pawl).contains_key(&"ab".repeat(16)));
 }
+
+#[test]
+fn a_database_that_is_down_is_a_reason_to_send_again() {
+    let database = crate::postgres::Postgres::create();
+    let pawl = Pawl::on(database.url());
+    let door = Door::open(&pawl);
+    database.crash();
+    std::thread::scope(|scope| {
+        for (path, name) in [("/v1/events", "events.jsonl"), ("/v1/traces", "otlp-traces.pb")] {
+            let door = &door;
+            scope.spawn(move || assert_eq!(door.post(path, &[], &sample(name)).0, 503, "{path}"));
+        }
+    });
+    database.start();
+    crate::server::wait_for("a 200", || {
+        (door.post("/v1/events", &[], &sample("events.jsonl")).0 == 200).then_some(())
+    });
+    assert_eq!(cases(&pawl).len(), 2);
+}

@@ -46,9 +46,9 @@ impl Schemas {
     }
 }
 
-/// In Avro these two bytes would be a negative length or index.
+/// In Avro a brace would be a negative length or index.
 fn is_json(payload: &[u8]) -> bool {
-    payload.starts_with(b"{\"")
+    matches!(payload, [b'{', b'"' | b' ' | b'\r' | b'\n', ..])
 }
 
 pub(crate) struct Registry {

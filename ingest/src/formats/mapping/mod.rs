@@ -163,6 +163,15 @@ impl Mapping {
             }
             ("occurred_at", _) if paths.len() > 1 => joined(&mut found, " ")?,
             ("input" | "output" | "text" | "reason", _) if paths.len() > 1 => joined(&mut found, "\n")?,
+            // A column of numbers with a gap in it comes out of pandas as 8841.0.
+            ("id" | "subject_id", _) => {
+                let id = found.next()?.1;
+                let whole = id
+                    .as_str()
+                    .and_then(|id| id.strip_suffix(".0"))
+                    .filter(|digits| digits.parse::<u64>().is_ok());
+                whole.map_or_else(|| id.clone(), Into::into)
+            }
             _ => found.next()?.1,
         };
         let Some(words) = self.values.get(target) else { return Some(value) };
@@ -186,7 +195,9 @@ fn at(value: &Value, path: &str) -> Option<Value> {
         }
         Value::Array(items) => match first.parse::<usize>() {
             Ok(index) => go_on(items.get(index)?),
-            Err(_) => Some(items.iter().filter_map(|item| at(item, path)).collect()),
+            Err(_) => {
+                Some(items.iter().filter(|item| item.is_object()).filter_map(|item| at(item, path)).collect())
+            }
         },
         _ => None,
     }

@@ -35,7 +35,7 @@ pub(super) fn read(
         fields.entry("kind").or_insert(kind.to_string().into());
         let mut event = event::read(fields, reading)?;
         let part = audit_entry(mapping, &row, &mut event)?;
-        fragment(part, &row, event, reading)
+        fragment(part, &row, event::check(event)?, reading)
     } else if maps("text") && maps("messages") {
         let turns = fields.remove("messages").unwrap_or_default();
         let mut event = event::read(fields, reading)?;

@@ -26,7 +26,7 @@ fn a_table_gives_the_same_case_however_it_was_saved() {
     let clean = "id,occurred_at,kind,input,output,sample_rate\n7,2026-11-24T09:14:00Z,rework,\"Café; now,\nplease\",No,0.5\n";
     let spreadsheet = "\u{feff}sep=;\r\nTickets, November;;\r\n;;\r\nTicket ID;Created At (UTC);OUTCOME;Question;Answer;Sample Rate;\r\n\r\n\
                        =\"7\";24.11.2026 09:14; Reworked;\"Café; now,\r\nplease\";No;0,5;\r\n;;;;;;\r\n";
-    let tabs = "Date\tTime\tID\tKind\tInput\tOutput\tsampleRate\r11/24/2026\t9:14 AM\t7\tREWORK\t\"Café; now,\rplease\"\tNo\t50%";
+    let tabs = "Date\tTime\tID\tKind\tInput\tOutput\tsampleRate\r11/24/2026\t9:14 AM\t7.0\tREWORK\t\"Café; now,\rplease\"\tNo\t50%";
     let utf16: Vec<u8> = spreadsheet.encode_utf16().flat_map(u16::to_be_bytes).collect();
     let expected = ticket(json!({}), clean).unwrap();
     assert_eq!(script(&expected.messages), ["user: Café; now,\nplease", "assistant: No"]);

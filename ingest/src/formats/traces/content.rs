@@ -143,15 +143,19 @@ fn fullest(payloads: Vec<&Value>, lists: &[Value], speaker: Role) -> Transcript 
         transcript.messages.iter().map(pieces).sum::<usize>()
     };
     let read = |payload: &Value| Some((!unwrapped(payload).is_string(), Transcript::of(payload, speaker)?));
-    let mut readings: Vec<_> =
-        payloads.iter().copied().chain(lists).filter_map(read).filter(|(_, read)| weight(read) > 0).collect();
+    let mut readings: Vec<_> = payloads
+        .iter()
+        .rev()
+        .copied()
+        .chain(lists)
+        .filter_map(read)
+        .filter(|(_, read)| weight(read) > 0)
+        .collect();
     let tools =
         readings.iter_mut().map(|(_, read)| std::mem::take(&mut read.tools)).find(|tools| !tools.is_empty());
-    let best = readings
-        .into_iter()
-        .rev()
-        .max_by_key(|(has_roles, read)| (*has_roles, weight(read)))
-        .map(|(_, read)| read);
+    // Of equals the last wins: a flattened list, whose roles are certain, or else the first payload.
+    let best =
+        readings.into_iter().max_by_key(|(has_roles, read)| (*has_roles, weight(read))).map(|(_, read)| read);
     let as_json = || {
         payloads
             .first()

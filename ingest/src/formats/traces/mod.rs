@@ -116,6 +116,13 @@ fn items(spans: Vec<Span>, reading: &Reading) -> Items {
             Err(cause) => rejected.push(Err(format!("span {}: {cause}", index + 1))),
         }
     }
+    let is_unjudged =
+        |case: &Item| !case.only_if_known && case.pieces.iter().all(|(_, event)| !event.kind.is_failure());
+    if reading.formats.defaults.kind.is_none() && cases.values().any(is_unjudged) {
+        reading.note(
+            "a trace is a success until a rule in `ingest.traces` matches it, unless --kind says otherwise",
+        );
+    }
     cases.into_values().map(Ok).chain(rejected).collect()
 }
 
@@ -127,7 +134,7 @@ fn add_piece(pieces: &mut Vec<(Option<Step>, Event)>, step: Step, event: Event) 
             && (earlier.kind, &earlier.subject_id, &earlier.agent)
                 == (event.kind, &event.subject_id, &event.agent)
     };
-    match pieces.iter().rposition(alike).filter(|_| is_bare(&step, &event)) {
+    match is_bare(&step, &event).then(|| pieces.iter().rposition(alike)).flatten() {
         Some(index) => pieces[index].1 = overlay(event, pieces[index].1.clone()),
         None => pieces.push((Some(step), event)),
     }

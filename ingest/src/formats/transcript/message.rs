@@ -59,8 +59,15 @@ fn misspelt(name: &str) -> Option<&'static str> {
         .find(|known| !is_own_word && is_near(name, known, 1))
 }
 
-/// A misspelt `content` would leave a message empty without a word.
-pub(super) fn check_spelling(message: &Value) -> Result<(), String> {
+/// Refuses what conversion would drop without a word: a misspelt `content`, or a call that it cannot read.
+pub(super) fn check(message: &Value) -> Result<(), String> {
+    let is_unreadable =
+        |calls: &Value| calls_in(calls).len() < unwrapped(calls).as_array().map_or(1, Vec::len);
+    if message.field("tool_calls").is_some_and(is_unreadable)
+        || message.list(CONTENT).iter().any(parts::is_nameless_call)
+    {
+        return Err("a tool call has no name".into());
+    }
     let names = message.as_object().into_iter().flat_map(|fields| fields.keys());
     match names.filter_map(|name| misspelt(name)).find(|known| message.field(known).is_none()) {
         Some(known) => Err(format!("an unknown field looks like a misspelling of `{known}`")),
@@ -153,7 +160,12 @@ fn role_and_body(item: &Value, speaker: Role) -> Option<(Role, &Value)> {
         return Some((role_named(class)?, item.field("kwargs")?));
     }
     if let Some(role) = item.text("role") {
-        return Some((role_named(&role)?, item));
+        // LangChain's tracers may put the tool's name here.
+        let answers = item
+            .field("tool_call_id")
+            .or(item["additional_kwargs"].field("tool_call_id"))
+            .map(|_| Role::Tool);
+        return Some((role_named(&role).or(answers)?, item));
     }
     if parts::is_result(item) || parts::as_call(item).is_some() {
         return None;

@@ -30,6 +30,11 @@ const HISTORY: &str = "chat_history history message_history";
 const RESPONSE: &str = "choices candidates generations output outputs messages message chat_message content \
                         final_output final_answer answer response reply completion output_text result text raw";
 
+/// JSON inside strings can nest past the limit on a record, and deeply enough to overflow the stack.
+const MOST_WRAPPINGS: usize = 12;
+/// Bounds the search for a result's call.
+const MOST_PARALLEL_CALLS: usize = 256;
+
 #[derive(Debug, Default, Clone, PartialEq)]
 pub(super) struct Transcript {
     pub messages: Vec<Message>,
@@ -41,7 +46,7 @@ impl Transcript {
     /// conversation or plain text.
     pub fn of(payload: &Value, speaker: Role) -> Option<Self> {
         let mut transcript = Self::default();
-        transcript.add_payload(payload, speaker).then_some(transcript)
+        transcript.add_payload(payload, speaker, MOST_WRAPPINGS).then_some(transcript)
     }
 
     /// The same, with anything else as one message of JSON.
@@ -57,7 +62,7 @@ impl Transcript {
     pub fn of_messages(items: &[Value]) -> Result<Self, String> {
         let mut transcript = Self::default();
         for (index, item) in items.iter().enumerate() {
-            message::check_spelling(item).map_err(|cause| format!("[{index}]`: {cause}"))?;
+            message::check(item).map_err(|cause| format!("[{index}]`: {cause}"))?;
             if !transcript.add_message(item, Role::User) {
                 let roles = "`system`, `user`, `assistant`, `tool`";
                 return Err(match item {
@@ -71,8 +76,15 @@ impl Transcript {
 
     /// Puts the system prompt first, unless there is one.
     pub fn instruct(&mut self, instructions: &Value) {
-        let said = Self::of_anything(instructions, Role::System).messages;
-        let text = said.iter().map(Message::text).collect::<Vec<_>>().join("\n");
+        self.instruct_within(instructions, MOST_WRAPPINGS);
+    }
+
+    fn instruct_within(&mut self, instructions: &Value, depth: usize) {
+        let mut said = Self::default();
+        if !said.add_payload(instructions, Role::System, depth) && !is_empty(&unwrapped(instructions)) {
+            said.messages.push(Message::new(Role::System, spelt(instructions)));
+        }
+        let text = said.messages.iter().map(Message::text).collect::<Vec<_>>().join("\n");
         if !text.trim().is_empty() && self.messages.iter().all(|message| message.role != Role::System) {
             self.messages.insert(0, Message::new(Role::System, text));
         }
@@ -127,7 +139,8 @@ impl Transcript {
         }
     }
 
-    fn add_payload(&mut self, payload: &Value, speaker: Role) -> bool {
+    fn add_payload(&mut self, payload: &Value, speaker: Role, depth: usize) -> bool {
+        let Some(depth) = depth.checked_sub(1) else { return false };
         match &*unwrapped(payload) {
             Value::String(text) if text.trim().is_empty() => false,
             Value::String(text) => {
@@ -135,7 +148,10 @@ impl Transcript {
                 true
             }
             payload if self.add_message(payload, speaker) => true,
-            payload @ Value::Array(items) if items.iter().any(parts::is_typed) => {
+            payload @ Value::Array(items)
+                if items.iter().any(parts::is_content)
+                    && items.iter().all(|item| item.field("role").is_none()) =>
+            {
                 parts::add(&mut self.messages, payload, speaker);
                 true
             }
@@ -145,14 +161,16 @@ impl Transcript {
             {
                 false
             }
-            Value::Array(items) => items.iter().filter(|item| self.add_payload(item, speaker)).count() > 0,
-            wrapper @ Value::Object(_) => self.add_wrapped(wrapper, speaker),
+            Value::Array(items) => {
+                items.iter().filter(|item| self.add_payload(item, speaker, depth)).count() > 0
+            }
+            wrapper @ Value::Object(_) => self.add_wrapped(wrapper, speaker, depth),
             _ => false,
         }
     }
 
     /// A request, a response, or the arguments of a traced function.
-    fn add_wrapped(&mut self, wrapper: &Value, speaker: Role) -> bool {
+    fn add_wrapped(&mut self, wrapper: &Value, speaker: Role, depth: usize) -> bool {
         let before = self.messages.len();
         if speaker == Role::User {
             wrapper.list(HISTORY).iter().for_each(|turn| _ = self.add_message(turn, speaker));
@@ -161,27 +179,24 @@ impl Transcript {
         let found = names.split_ascii_whitespace().any(|name| match (name, wrapper.field(name)) {
             // The others are alternatives to the first.
             ("choices" | "candidates", Some(Value::Array(all))) => {
-                all.first().is_some_and(|first| self.add_payload(first, speaker))
+                all.first().is_some_and(|first| self.add_payload(first, speaker, depth))
             }
-            (_, inner) => inner.is_some_and(|inner| self.add_payload(inner, speaker)),
+            (_, inner) => inner.is_some_and(|inner| self.add_payload(inner, speaker, depth)),
         }) || ["kwargs", "args"]
             .iter()
             .filter_map(|name| wrapper.field(name))
-            .any(|inner| self.add_payload(inner, speaker));
+            .any(|inner| self.add_payload(inner, speaker, depth));
         if !found {
             self.messages.truncate(before);
             return false;
         }
         for holder in [Some(wrapper), wrapper.field("config")].into_iter().flatten() {
-            holder.field(INSTRUCTIONS).inspect(|instructions| self.instruct(instructions));
+            holder.field(INSTRUCTIONS).inspect(|instructions| self.instruct_within(instructions, depth));
             self.tools.extend(holder.field("tools functions").map(definitions).unwrap_or_default());
         }
         true
     }
 }
-
-/// Bounds the search for a result's call.
-const MOST_PARALLEL_CALLS: usize = 256;
 
 pub(super) fn is_empty(value: &Value) -> bool {
     match value {

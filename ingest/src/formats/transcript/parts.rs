@@ -26,12 +26,19 @@ fn kind(part: &Value) -> Cow<'_, str> {
 
 /// Whether it is plainly a part, and not a tool's own data.
 pub(super) fn is_typed(part: &Value) -> bool {
+    is_content(part) || is_result(part) || as_call(part).is_some()
+}
+
+pub(super) fn is_nameless_call(part: &Value) -> bool {
+    (listed(CALL, &kind(part)) || part.field("function_call tool_use").is_some()) && as_call(part).is_none()
+}
+
+/// Text or an attachment.
+pub(super) fn is_content(part: &Value) -> bool {
     let kind = kind(part);
     listed(TEXT, &kind) && part.field("text content refusal").is_some()
         || listed(ATTACHMENT, &kind)
             && part.field("source data image_url uri content file file_id input_audio image").is_some()
-        || is_result(part)
-        || as_call(part).is_some()
 }
 
 pub(super) fn is_result(part: &Value) -> bool {
@@ -144,6 +151,8 @@ fn text_of(part: &Value) -> Option<String> {
             Some(Value::Array(inner)) => {
                 Some(inner.iter().filter_map(text_of).collect::<Vec<_>>().join("\n"))
             }
+            // The Assistants API keeps a text beside its annotations.
+            Some(text) if text["value"].is_string() => Some(spelt(&text["value"]).into_owned()),
             Some(text) if listed(TEXT, &kind) || kind.is_empty() || text.is_string() => {
                 Some(spelt(text).into_owned())
             }

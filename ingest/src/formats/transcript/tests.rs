@@ -68,3 +68,14 @@ fn a_result_beside_a_users_words_is_not_part_of_them() {
     );
     assert_eq!(Exchange::all(&event.messages)[0].result.unwrap().1.extra["is_error"], true);
 }
+
+#[test]
+fn json_nested_inside_strings_cannot_overflow_the_stack() {
+    let wrap = |inner: String, _| {
+        let escaped = inner.replace('\\', r"\u005c").replace('"', r"\u0022");
+        format!("{}\"{escaped}\"{}", "[".repeat(60), "]".repeat(60))
+    };
+    let deep = (0..200).fold("Hi".to_owned(), wrap);
+    let event = event(json!({"input": deep, "system": deep, "tools": deep}));
+    assert_eq!((event.messages.len(), event.tools.len()), (2, 0));
+}

@@ -7,15 +7,20 @@ use crate::json::unwrapped;
 
 /// The functions in a definition, or in a list of them.
 pub(in crate::formats) fn definitions(value: &Value) -> Vec<Value> {
+    within(value, super::MOST_WRAPPINGS)
+}
+
+fn within(value: &Value, depth: usize) -> Vec<Value> {
+    let Some(depth) = depth.checked_sub(1) else { return Vec::new() };
     let value = unwrapped(value);
     if let Value::Array(items) = &*value {
-        return items.iter().flat_map(definitions).collect();
+        return items.iter().flat_map(|item| within(item, depth)).collect();
     }
     if value["function"]["name"].is_string() {
         return vec![value.into_owned()];
     }
     if let Some(inner) = value.field("function_declarations function_tools tool_spec tool json_schema") {
-        return definitions(inner);
+        return within(inner, depth);
     }
     let Some(name) = value.text("name") else { return Vec::new() };
     let schema = value.field("parameters input_schema parameters_json_schema").map(unwrapped);
