@@ -57,6 +57,9 @@ pub struct Finding {
     pub key: String,
     pub agent: String,
     pub verdict: Verdict,
+    /// What it is about, from the names of its types.
+    #[serde(default)]
+    pub title: String,
     /// What to do about it, in a sentence.
     pub action: String,
     /// A regression over all types, or over all but those that have findings of their own.

@@ -1,5 +1,6 @@
 //! What findings read beside cases: traffic counts, the types of approved tasks, and how far the data reaches.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use chrono::{DateTime, NaiveDate, Utc};
@@ -20,8 +21,13 @@ impl Store {
     pub async fn save_traffic(&self, agent: &str, counts: Vec<TrafficCount>) -> Result<()> {
         let mut rows = Vec::new();
         for TrafficCount { request_type, day, requests } in counts {
-            let names = [agent.to_owned(), request_type];
-            let [agent, request_type] = &*self.redactor().redact("", &mut Ledger::default(), names)?;
+            // Under the keys that they have in an event, so that they are redacted alike and still match.
+            let names = BTreeMap::from([
+                ("agent".to_owned(), agent.to_owned()),
+                ("request_type".to_owned(), request_type),
+            ]);
+            let names = self.redactor().redact("", &mut Ledger::default(), names)?;
+            let [agent, request_type] = ["agent", "request_type"].map(|key| &names[key]);
             rows.push([agent.into(), day.to_string().into(), request_type.into(), requests.into()]);
         }
         let mut transaction = self.begin().await?;
@@ -80,12 +86,12 @@ mod tests {
         async fn a_count_replaces_that_of_its_own_agent_day_and_type(db: TestDatabase) {
             let day = |day| NaiveDate::from_ymd_opt(2026, 11, day).unwrap();
             let count = |name: &str, on, requests| TrafficCount { request_type: name.into(), day: day(on), requests };
-            db.save_traffic("a", vec![count("refund", 2, 5.0), count("refund", 3, 6.0), count("refund", 4, 1.0)])
+            db.save_traffic("alice", vec![count("refund", 2, 5.0), count("refund", 3, 6.0), count("refund", 4, 1.0)])
                 .await
                 .unwrap();
             db.save_traffic("b", vec![count("refund", 2, 9.0)]).await.unwrap();
-            db.save_traffic("a", vec![count("refund", 2, 7.0)]).await.unwrap();
-            let stored = db.traffic("a", day(2)..day(4)).await.unwrap();
+            db.save_traffic("alice", vec![count("refund", 2, 7.0)]).await.unwrap();
+            let stored = db.traffic("alice", day(2)..day(4)).await.unwrap();
             assert_eq!(stored, [count("refund", 2, 7.0), count("refund", 3, 6.0)]);
         }
     }

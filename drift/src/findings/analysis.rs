@@ -7,12 +7,12 @@ use chrono::{DateTime, Utc};
 use pawl_schemas::Week;
 use pawl_schemas::report::{AgentReport, Comparison, Finding, Note, RateSplit, Verdict};
 
-use super::describe::{Conclusion, describe};
+use super::describe::{Conclusion, Scope, describe};
 use super::search::{Change, search};
 use super::spread::{feed_shift, spread};
 use super::tally::{Periods, period_figures, weekly_figures};
 use super::verdict::Reading;
-use super::window::Window;
+use super::window::{Record, Window};
 use super::{AgentData, Settings, breakdown, coverage, split};
 
 /// The week and its baseline each need this many records to be compared, and this many failures between them.
@@ -99,18 +99,23 @@ fn conclude(window: &Window, settings: &Settings, notes: &mut Vec<Note>) -> (Vec
     let outcome = search(window, settings.wobble, rate / local_cost, WATCHED * rate / local_cost);
 
     let mut conclusions = Vec::new();
-    let mut is_steady = vec![true; window.records.len()];
+    let mut verdicts = vec![None; window.records.len()];
     for Change { records, adjusted_p_value } in outcome.changes {
         let reading = Reading::new(Periods::of(window.select(&records)), outcome.usual);
         let adjusted_p_value = adjusted_p_value * local_cost;
-        let is_alarm = adjusted_p_value <= rate;
-        records.iter().for_each(|&record| is_steady[record] = !is_alarm);
-        let failed_cases = window.select(&records).filter(|record| record.failed && record.current).count();
-        if failed_cases >= LEAST_FAILED_CASES && (is_alarm || reading.verdict().blames_agent()) {
+        let verdict = match reading.verdict() {
+            Some(verdict) if adjusted_p_value <= rate => verdict,
+            Some(verdict) if verdict.blames_agent() => Verdict::Watch,
+            _ => continue,
+        };
+        records
+            .iter()
+            .for_each(|&record| verdicts[record] = Some(verdict).filter(|verdict| verdict.is_alarm()));
+        if window.select(&records).filter_map(Record::current_failure).count() >= LEAST_FAILED_CASES {
             conclusions.push(Conclusion {
                 records,
-                verdict: if is_alarm { reading.verdict() } else { Verdict::Watch },
-                spread: false,
+                verdict,
+                scope: Scope::Local,
                 expected_failures: reading.expected_failures(),
                 failure_ratio: reading.failure_ratio(),
                 traffic_ratio: reading.traffic_ratio(),
@@ -120,12 +125,21 @@ fn conclude(window: &Window, settings: &Settings, notes: &mut Vec<Note>) -> (Vec
         }
     }
 
-    let steady: Vec<usize> = (0..is_steady.len()).filter(|&record| is_steady[record]).collect();
+    let records_where = |keep: fn(Option<Verdict>) -> bool| {
+        (0..verdicts.len()).filter(|&record| keep(verdicts[record])).collect::<Vec<_>>()
+    };
+    let steady = records_where(|verdict| verdict.is_none());
+    let known = records_where(|verdict| matches!(verdict, None | Some(Verdict::DemandGrowth)));
     let spread_cost = looks / SPREAD_SHARE;
     if has_rates
-        && let Some(found) = spread(window, &steady, &outcome.strata, settings.wobble, rate / spread_cost)
+        && let Some(found) = spread(window, &known, &outcome.strata, settings.wobble, rate / spread_cost)
     {
-        let shift = feed_shift(window, &found.records);
+        let is_segment = found.scope != Scope::AllTypes;
+        let shift = if is_segment {
+            feed_shift(window, window.select(&found.records))
+        } else {
+            feed_shift(window, window.records.iter())
+        };
         notes.extend(shift.map(|ratio| Note::SuccessFeedShift { ratio }));
         conclusions.retain(|conclusion| conclusion.verdict.is_alarm());
         conclusions.push(Conclusion {
@@ -133,7 +147,7 @@ fn conclude(window: &Window, settings: &Settings, notes: &mut Vec<Note>) -> (Vec
                 / found.rate_ratio.value,
             records: found.records,
             verdict: if shift.is_some() { Verdict::Watch } else { Verdict::Regression },
-            spread: true,
+            scope: found.scope,
             failure_ratio: Some(found.rate_ratio),
             traffic_ratio: None,
             rate_ratio: Some(found.rate_ratio),
@@ -146,7 +160,9 @@ fn conclude(window: &Window, settings: &Settings, notes: &mut Vec<Note>) -> (Vec
 /// Each finding counts as a type of its own, so that the split agrees with the verdicts.
 fn rate_split(window: &Window, conclusions: &[Conclusion]) -> Option<RateSplit> {
     let mut owners = vec![None; window.records.len()];
-    for (owner, conclusion) in conclusions.iter().enumerate().filter(|(_, conclusion)| !conclusion.spread) {
+    for (owner, conclusion) in
+        conclusions.iter().enumerate().filter(|(_, conclusion)| conclusion.scope == Scope::Local)
+    {
         conclusion.records.iter().for_each(|&record| owners[record] = Some(owner));
     }
     let mut groups: BTreeMap<_, (Periods, bool)> = BTreeMap::new();

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use chrono::NaiveDate;
-use pawl_schemas::report::{DayFigures, Estimate, Finding, Verdict};
+use pawl_schemas::report::{DayFigures, Estimate, Finding, LinkedType, Verdict};
 
 use super::AgentData;
 use super::breakdown::{examples, linked_types};
@@ -15,11 +15,20 @@ use super::window::{Record, Window};
 const MOSTLY_RIGHT: &str =
     "Reviewers found the agent right in most of these cases: look for a change in policy or in the requests.";
 
+#[derive(PartialEq, Eq)]
+pub enum Scope {
+    /// A set of like requests.
+    Local,
+    AllTypes,
+    /// All types, where a segment has some value.
+    Segment(String, String),
+}
+
 /// What a test concluded about a set of records.
 pub struct Conclusion {
     pub records: Vec<usize>,
     pub verdict: Verdict,
-    pub spread: bool,
+    pub scope: Scope,
     pub expected_failures: f64,
     pub failure_ratio: Option<Estimate>,
     pub traffic_ratio: Option<Estimate>,
@@ -29,7 +38,8 @@ pub struct Conclusion {
 
 /// `steady` are the records outside every local change.
 pub fn describe(conclusion: Conclusion, window: &Window, steady: &[usize], data: &AgentData) -> Finding {
-    let Conclusion { verdict, spread, expected_failures, .. } = conclusion;
+    let Conclusion { verdict, expected_failures, .. } = conclusion;
+    let spread = conclusion.scope != Scope::Local;
     let records = window.select(&conclusion.records);
     let cases: Vec<_> = records.clone().filter_map(Record::current_failure).collect();
     let types = linked_types(&cases, &data.types);
@@ -57,6 +67,7 @@ pub fn describe(conclusion: Conclusion, window: &Window, steady: &[usize], data:
         key: format!("{}-{}", window.week(), &blake3::hash(identity.as_bytes()).to_hex()[..8]),
         agent: data.agent.clone(),
         verdict,
+        title: title(&conclusion.scope, &types),
         action: if is_mostly_right { MOSTLY_RIGHT } else { verdict.action() }.into(),
         spread,
         types,
@@ -73,6 +84,20 @@ pub fn describe(conclusion: Conclusion, window: &Window, steady: &[usize], data:
         daily: daily_figures(records, window),
         onset: onset_day,
         concentrations: concentrated,
+    }
+}
+
+fn title(scope: &Scope, types: &[LinkedType]) -> String {
+    let cases: u64 = types.iter().map(|linked| linked.cases).sum();
+    match (scope, types) {
+        (Scope::AllTypes, _) => "All request types".into(),
+        (Scope::Segment(name, value), _) => format!("All request types with {name} = {value}"),
+        (_, []) => "Requests that have no type yet".into(),
+        (_, [main, second]) if 3 * main.cases < 2 * cases => format!("{} / {}", main.name, second.name),
+        (_, [main, second, rest @ ..]) if 3 * main.cases < 2 * cases => {
+            format!("{} / {} and {} more", main.name, second.name, rest.len())
+        }
+        (_, [main, ..]) => main.name.clone(),
     }
 }
 

@@ -19,6 +19,7 @@ mod spread;
 mod tally;
 #[cfg(test)]
 mod tests;
+mod usual;
 mod verdict;
 mod window;
 mod wobble;
@@ -30,6 +31,7 @@ use pawl_schemas::report::{Report, TrafficCount};
 use pawl_schemas::request_type::{Observation, RequestTypes};
 use pawl_store::Store;
 use pawl_store::traffic::ApprovedTask;
+
 pub use settings::Settings;
 
 /// All that the analysis of one agent's week reads.

@@ -29,7 +29,7 @@ pub struct Settings {
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { time_zone: Tz::UTC, baseline_weeks: 4, false_discovery_rate: 0.05, wobble: 0.05 }
+        Self { time_zone: Tz::UTC, baseline_weeks: 4, false_discovery_rate: 0.05, wobble: 0.1 }
     }
 }
 

@@ -7,10 +7,12 @@ use std::collections::BTreeMap;
 
 use pawl_schemas::report::Estimate;
 
-use super::contrast::{Contrast, Trials};
+use super::contrast::Contrast;
+use super::describe::Scope;
 use super::tally::{Periods, Sum, Tally, ratio_estimate};
-use super::window::Window;
-use super::wobble::{against_others, excess_variance};
+use super::usual::{Usual, ratio_within};
+use super::window::{Record, Window};
+use super::wobble::{RATE_SHARE, against_others, excess_variance};
 
 const LEAST_RATIO: f64 = 1.2;
 /// A segment with fewer of the week's failures is not tested.
@@ -20,6 +22,7 @@ const FEED_SHIFT_PACES: (f64, f64) = (0.8, 1.3);
 
 pub struct Spread {
     pub records: Vec<usize>,
+    pub scope: Scope,
     pub rate_ratio: Estimate,
     /// Adjusted for the segments tried.
     pub p_value: f64,
@@ -49,23 +52,25 @@ pub fn spread(
     };
     // Half of the level goes to the whole, and half to the segments.
     adjusted(records, if segments.is_empty() { 1 } else { 2 }).or_else(|| {
-        let found = segments.values().filter_map(|part| adjusted(part, 2 * segments.len()));
+        let found = segments.iter().filter_map(|(&(name, value), part)| {
+            Some(Spread {
+                scope: Scope::Segment(name.clone(), value.clone()),
+                ..adjusted(part, 2 * segments.len())?
+            })
+        });
         found.min_by(|a, b| a.p_value.total_cmp(&b.p_value))
     })
 }
 
 /// The pace of successes against their usual one, if they fell away while failures went on as usual.
-pub fn feed_shift(window: &Window, records: &[usize]) -> Option<f64> {
+pub fn feed_shift<'r>(window: &Window, records: impl Iterator<Item = &'r Record<'r>> + Clone) -> Option<f64> {
     let mut failures = vec![0.0; window.weeks.len()];
-    window
-        .select(records)
-        .filter(|record| record.failed)
-        .for_each(|record| failures[record.week] += record.weight);
+    records.clone().filter(|record| record.failed).for_each(|record| failures[record.week] += record.weight);
     let current = failures.pop()?;
     failures.sort_by(f64::total_cmp);
     let failure_pace = current / failures.get(failures.len() / 2)?;
     // Through the failures, so that the time of an outage is left out.
-    let periods = Periods::of(window.select(records));
+    let periods = Periods::of(records);
     let pace = |of: fn(Tally) -> Sum| {
         failure_pace * periods.growth(of) / periods.growth(|tally| tally.rated_failures)
     };
@@ -86,38 +91,20 @@ fn test(window: &Window, records: &[usize], strata: &[usize], least_wobble: f64)
     };
     let history: Vec<Contrast> = (0..weeks).map(|week| within_strata(&week_against(week, weeks))).collect();
     let strata = week_against(weeks, weeks + 1);
-    let contrast = within_strata(&strata).allowing(excess_variance(&history, weeks, least_wobble));
+    let contrast =
+        within_strata(&strata).allowing(excess_variance(&history, weeks, RATE_SHARE * least_wobble));
 
-    // Mantel and Haenszel's risk ratio.
-    let (mut observed, mut expected) = (0.0, 0.0);
-    for &Periods { current, baseline } in &strata {
-        let (now, before) = (current.requests().weight, baseline.requests().weight);
-        if now > 0.0 && before > 0.0 {
-            observed += current.rated_failures.weight * before / (now + before);
-            expected += baseline.rated_failures.weight * now / (now + before);
-        }
-    }
-    let ratio = observed / expected;
+    let ratio = ratio_within(&strata, Tally::requests)?;
     let variance = (1.0 - strata.into_iter().sum::<Periods>().current.rate()).powi(2) / contrast.variance;
-    (ratio >= LEAST_RATIO && ratio.is_finite() && contrast.variance > 0.0).then(|| Spread {
+    (ratio >= LEAST_RATIO && contrast.variance > 0.0).then(|| Spread {
         records: records.to_vec(),
+        scope: Scope::AllTypes,
         rate_ratio: ratio_estimate(ratio, variance),
         p_value: contrast.p_value(),
     })
 }
 
 fn within_strata(strata: &[Periods]) -> Contrast {
-    let whole: Periods = strata.iter().copied().sum();
-    let contrast = |stratum: &Periods| {
-        let trials = |of: fn(Tally) -> Sum| {
-            // Against no growth at all: only the sample rates set the chance.
-            let level = |tally| Sum { weight: 1.0, variance: of(tally).unit().unwrap_or(1.0) };
-            Trials::new(
-                [stratum.current, stratum.baseline].map(of),
-                [whole.current, whole.baseline].map(level),
-            )
-        };
-        trials(|tally| tally.rated_failures).against(trials(|tally| tally.successes))
-    };
-    strata.iter().map(contrast).fold(Contrast::default(), Contrast::pooled)
+    let unchanged = Usual { periods: strata.iter().copied().sum(), worsening: 1.0 };
+    strata.iter().map(|&stratum| unchanged.rate_contrast(stratum)).fold(Contrast::default(), Contrast::pooled)
 }

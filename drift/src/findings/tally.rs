@@ -140,6 +140,20 @@ impl Periods {
         Self { current: self.current.padded(like.current), baseline: self.baseline.padded(like.baseline) }
     }
 
+    pub fn without(self, part: Self) -> Self {
+        let sum = |whole: Sum, part: Sum| {
+            let rest = Sum { weight: whole.weight - part.weight, variance: whole.variance - part.variance };
+            // Anything less than one request is rounding error.
+            if rest.weight.min(rest.variance) < 0.5 { Sum::default() } else { rest }
+        };
+        let tally = |whole: Tally, part: Tally| Tally {
+            failures: sum(whole.failures, part.failures),
+            rated_failures: sum(whole.rated_failures, part.rated_failures),
+            successes: sum(whole.successes, part.successes),
+        };
+        Self { current: tally(self.current, part.current), baseline: tally(self.baseline, part.baseline) }
+    }
+
     /// Whether both periods have traffic data.
     pub fn has_rates(self) -> bool {
         self.current.successes.weight > 0.0 && self.baseline.successes.weight > 0.0

@@ -9,6 +9,9 @@ const CAP: f64 = 4.0;
 const CAPPED_MEAN: f64 = 0.92;
 const CAPPED_DEVIATION: f64 = 1.11;
 
+/// Failure rates are taken to be steadier than volumes: their least wobble is this share of the other.
+pub const RATE_SHARE: f64 = 0.5;
+
 /// Variances of the log ratio between a week and its baseline.
 #[derive(Debug, Clone, Copy)]
 pub struct Wobble {
@@ -30,7 +33,10 @@ impl Wobble {
                 rates.push(failures.against(successes));
             }
         }
-        Self { volume: excess_variance(&volumes, weeks, least), rate: excess_variance(&rates, weeks, least) }
+        Self {
+            volume: excess_variance(&volumes, weeks, least),
+            rate: excess_variance(&rates, weeks, RATE_SHARE * least),
+        }
     }
 }
 

@@ -3,11 +3,15 @@
 use rand::distr::weighted::WeightedIndex;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
+use rten_gemm::GemmInputB;
 
-use super::{Vectors, add_scaled};
+use super::{Vectors, add_scaled, product};
 
 const MAX_ROUNDS: usize = 15;
 const SEED_TRIALS: usize = 6;
+/// The first centres are drawn from a sample of the rows.
+const SEEDING_ROWS_PER_CLUSTER: usize = 12;
+const LEAST_SEEDING_ROWS: usize = 600;
 /// Squared distances below this are rounding error between equal rows.
 const SAME_ROW: f32 = 1e-5;
 
@@ -31,7 +35,10 @@ impl Clustering {
 impl Vectors {
     /// Up to `k` clusters of rows of unit length; the same for the same seed.
     pub fn k_means(&self, k: usize, seed: u64) -> Clustering {
-        self.k_means_from(self.spread_rows(k, seed))
+        let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
+        let count = (SEEDING_ROWS_PER_CLUSTER * k).max(LEAST_SEEDING_ROWS).min(self.len());
+        let sample = self.select(rand::seq::index::sample(&mut rng, self.len(), count));
+        self.k_means_from(sample.spread_rows(k, &mut rng))
     }
 
     /// Moves the given centres until they settle.
@@ -65,15 +72,17 @@ impl Vectors {
 
     /// Draws rows, each with a chance in proportion to its squared distance from those already drawn,
     /// keeping at each step the best of a few draws.
-    fn spread_rows(&self, k: usize, seed: u64) -> Self {
-        let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
+    fn spread_rows(&self, k: usize, rng: &mut Xoshiro256PlusPlus) -> Self {
+        let (mut drawn, packed) = (Vec::new(), (!self.is_empty()).then(|| self.packed()));
         let mut distances = vec![4.0_f32; self.len()];
-        let mut drawn = Vec::new();
+
         while drawn.len() < k
+            && let Some(packed) = &packed
             && let Ok(chances) = WeightedIndex::new(&distances)
         {
             let tried: Vec<usize> = (0..SEED_TRIALS).map(|_| rng.sample(&chances)).collect();
-            let mut outcomes = self.select(tried.iter().copied()).similarities(self);
+            let mut outcomes =
+                product(self.select(tried.iter().copied()).matrix(), GemmInputB::Packed(packed));
             for outcome in outcomes.rows_mut() {
                 for (value, &distance) in outcome.iter_mut().zip(&distances) {
                     let to_tried = 2.0 - 2.0 * *value;

@@ -6,8 +6,10 @@ mod projection;
 
 pub use kmeans::Clustering;
 pub use neighbours::{Neighbour, Neighbours};
-use rten_gemm::{GemmExecutor, GemmInputA, GemmInputB, GemmOptions};
+use rten_gemm::{GemmExecutor, GemmInputA, GemmInputB, GemmOptions, PackedBMatrix};
 use rten_tensor::Matrix;
+
+type Executor = GemmExecutor<f32, f32, f32>;
 
 /// Vectors of one length, stored row after row.
 #[derive(Debug, Clone, PartialEq)]
@@ -87,7 +89,12 @@ impl Vectors {
 
     /// The dot product of each row with each of `other`'s: one row of the result for each row of `self`.
     pub fn similarities(&self, other: &Self) -> Self {
-        product(self.matrix(), other.matrix().transposed())
+        product(self.matrix(), GemmInputB::Unpacked(other.matrix().transposed()))
+    }
+
+    /// Laid out once for many products in which it is on the right.
+    fn packed(&self) -> PackedBMatrix<f32> {
+        Executor::new().prepack_b(self.matrix().transposed())
     }
 
     fn matrix(&self) -> Matrix<'_> {
@@ -95,13 +102,12 @@ impl Vectors {
     }
 }
 
-fn product(left: Matrix, right: Matrix) -> Vectors {
+fn product(left: Matrix, right: GemmInputB<f32>) -> Vectors {
     use rten_tensor::MatrixLayout;
     let mut result = Vectors::zeros(left.rows(), right.cols());
     if !result.is_empty() {
-        let (left, right) = (GemmInputA::Unpacked(left), GemmInputB::Unpacked(right));
-        GemmExecutor::<f32, f32, f32>::new()
-            .gemm(&mut result.values, left, right, GemmOptions::default())
+        Executor::new()
+            .gemm(&mut result.values, GemmInputA::Unpacked(left), right, GemmOptions::default())
             .expect("vectors of one length");
     }
     result

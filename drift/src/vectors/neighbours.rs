@@ -2,6 +2,7 @@
 //! callers bound one of them.
 
 use rayon::prelude::*;
+use rten_gemm::GemmInputB;
 use rten_tensor::Matrix;
 
 use super::{Vectors, add_scaled, normalise, product};
@@ -56,10 +57,11 @@ impl Vectors {
         if all.is_empty() {
             return Neighbours { each, all };
         }
+        let others = others.packed();
         let blocks = self.values.par_chunks(BLOCK_ROWS * self.dimensions);
         blocks.zip(all.par_chunks_mut(BLOCK_ROWS * each)).enumerate().for_each(|(block, (rows, nearest))| {
             let rows = Matrix::from_data([rows.len() / self.dimensions, self.dimensions], rows);
-            let mut similarities = product(rows, others.matrix().transposed());
+            let mut similarities = product(rows, GemmInputB::Packed(&others));
             for (i, (row, nearest)) in similarities.rows_mut().zip(nearest.chunks_mut(each)).enumerate() {
                 if skip_self {
                     row[block * BLOCK_ROWS + i] = f32::NEG_INFINITY;
@@ -72,14 +74,34 @@ impl Vectors {
 }
 
 fn keep_nearest(similarities: &[f32], nearest: &mut [Neighbour]) {
+    if let [only] = nearest {
+        let similarity = largest(similarities);
+        let index = similarities.iter().position(|&other| other == similarity).unwrap_or_default();
+        *only = Neighbour { index, similarity };
+        return;
+    }
     let last = nearest.len() - 1;
-    let mut bar = f32::NEG_INFINITY;
-    for (index, &similarity) in similarities.iter().enumerate() {
-        if similarity > bar {
-            let place = nearest.partition_point(|kept| kept.similarity >= similarity);
-            nearest.copy_within(place..last, place + 1);
-            nearest[place] = Neighbour { index, similarity };
-            bar = nearest[last].similarity;
+    for (chunk, similarities) in similarities.chunks(32).enumerate() {
+        let bar = nearest[last].similarity;
+        // Few chunks hold a nearer row, and a test without branches passes over the others fast.
+        if !similarities.iter().fold(false, |any, &similarity| any | (similarity > bar)) {
+            continue;
+        }
+        for (index, &similarity) in (32 * chunk..).zip(similarities) {
+            if similarity > nearest[last].similarity {
+                let place = nearest.partition_point(|kept| kept.similarity >= similarity);
+                nearest.copy_within(place..last, place + 1);
+                nearest[place] = Neighbour { index, similarity };
+            }
         }
     }
+}
+
+fn largest(values: &[f32]) -> f32 {
+    let larger = |a: f32, b: f32| if b > a { b } else { a };
+    let (chunks, rest) = values.as_chunks::<8>();
+    let lanes = chunks
+        .iter()
+        .fold([f32::NEG_INFINITY; 8], |lanes, chunk| std::array::from_fn(|i| larger(lanes[i], chunk[i])));
+    lanes.iter().chain(rest).copied().fold(f32::NEG_INFINITY, larger)
 }

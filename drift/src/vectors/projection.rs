@@ -2,6 +2,7 @@
 
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
+use rten_gemm::GemmInputB;
 
 use super::{Vectors, add_scaled, dot, normalise, product};
 
@@ -59,7 +60,7 @@ impl Vectors {
     }
 
     fn scatter(&self) -> Self {
-        product(self.matrix().transposed(), self.matrix())
+        product(self.matrix().transposed(), GemmInputB::Unpacked(self.matrix()))
     }
 
     fn make_orthonormal(&mut self) {

@@ -5,9 +5,10 @@ use rand::{RngExt, SeedableRng};
 use rayon::prelude::*;
 
 use super::candidates::Candidates;
-use super::evidence::Scale;
+use super::evidence::{Allowances, Scale, dealt_score};
 use super::sites::Sites;
 use crate::findings::contrast::Trials;
+use crate::vectors::add_scaled;
 
 const BATCHES: u64 = 16;
 const DEALS_PER_BATCH: usize = 32;
@@ -24,16 +25,27 @@ pub struct Calibration {
 impl Calibration {
     /// Deals every site's cases to the week or the baseline at random, and scores all candidates, many times over.
     pub fn new(sites: &Sites, candidates: &Candidates, scale: &Scale) -> Self {
-        let chances = Trials::of(scale.usual, scale.usual).map(|trials| trials.chance);
+        let usual = scale.usual_without(Default::default()).periods;
+        let allowances: Vec<Allowances> = candidates
+            .all
+            .iter()
+            .map(|candidate| scale.allowances(sites.sum(candidate.sites.iter().copied())))
+            .collect();
+        let chances = Trials::of(usual, usual).map(|trials| trials.chance);
         let counts: Vec<[f64; 2]> = sites
             .periods
             .iter()
-            .map(|&site| Trials::of(site, scale.usual).map(|trials| trials.all.round()))
+            .map(|&site| Trials::of(site, usual).map(|trials| trials.all.round()))
             .collect();
-        let deal = |batch| best_scores(candidates, scale, &counts, chances, batch);
+        let deal = |batch| best_scores(candidates, &allowances, &counts, chances, batch);
         let mut best: Vec<f64> = (0..BATCHES).into_par_iter().flat_map_iter(deal).collect();
         best.sort_by(|a, b| b.total_cmp(a));
         Self { best }
+    }
+
+    /// A score that a week without change reaches now and then.
+    pub fn ordinary_best(&self) -> f64 {
+        self.best[self.best.len() / 5]
     }
 
     /// How many separate places are expected to reach `score` in a week in which nothing changed.
@@ -49,7 +61,7 @@ impl Calibration {
 
 fn best_scores(
     candidates: &Candidates,
-    scale: &Scale,
+    allowances: &[Allowances],
     counts: &[[f64; 2]],
     chances: [f64; 2],
     seed: u64,
@@ -60,10 +72,10 @@ fn best_scores(
         counts.iter().map(|count| [0, 1].map(|class| deal(count[class], chances[class]))).collect();
 
     let mut pooled = vec![[0.0_f32; DEALS_PER_BATCH]; counts.len()];
-    for candidate in &candidates.all {
+    for (candidate, &allowances) in candidates.all.iter().zip(allowances) {
         let (mut current, mut all) = ([[0.0_f32; DEALS_PER_BATCH]; 2], [0.0; 2]);
         for &site in &candidate.sites {
-            crate::vectors::add_scaled(current.as_flattened_mut(), dealt[site].as_flattened(), 1.0);
+            add_scaled(current.as_flattened_mut(), dealt[site].as_flattened(), 1.0);
             all = [all[0] + counts[site][0], all[1] + counts[site][1]];
         }
         let weights: [f32; DEALS_PER_BATCH] = std::array::from_fn(|deal| {
@@ -72,9 +84,9 @@ fn best_scores(
                 all: all[class],
                 chance: chances[class],
             };
-            (candidate.prior * scale.log_factor_of_dealt([0, 1].map(trials)).min(50.0).exp()) as f32
+            dealt_score([0, 1].map(trials), allowances, candidate).min(50.0).exp() as f32
         });
-        candidate.sites.iter().for_each(|&site| crate::vectors::add_scaled(&mut pooled[site], &weights, 1.0));
+        candidate.sites.iter().for_each(|&site| add_scaled(&mut pooled[site], &weights, 1.0));
     }
     std::array::from_fn(|deal| {
         f64::from(pooled.iter().map(|site| site[deal]).fold(f32::MIN_POSITIVE, f32::max)).ln()

@@ -7,24 +7,37 @@ use rayon::prelude::*;
 use super::sites::Sites;
 use super::views::views;
 use super::words::Words;
+use crate::vectors::Vectors;
 
-const FEWEST_CLUSTERS: f64 = 3.0;
-const MOST_CLUSTERS: usize = 200;
+const FEWEST_CLUSTERS: f64 = 3.5;
+const MOST_CLUSTERS: usize = 150;
+/// Clusterings of each view at each resolution.
+const REPEATS: usize = 2;
+/// From this many records for each distinct request, as from buttons, averaging with neighbours may blur types together.
+const MANY_COPIES: f64 = 3.0;
+/// A candidate's prior grows with this power of its size.
+const SIZE_EXPONENT: f64 = 0.25;
 const RESOLUTION_STEP: f64 = 1.5;
 /// The finest clustering has about this many records in a cluster.
-const RECORDS_PER_CLUSTER: f64 = 25.0;
+const RECORDS_PER_CLUSTER: f64 = 14.0;
 /// A smaller set could never stand out from chance.
 const LEAST_RECORDS: f64 = 8.0;
 /// A word's requests are a candidate up to this share of all.
 const RARE_WORD_SHARE: f64 = 0.08;
-/// A word divides a cluster if its share of the cluster's requests is in this range.
+/// A word divides a cluster if this many of the cluster's requests have it, and a share in that range.
+const LEAST_PART: usize = 12;
 const DIVIDING_SHARE: std::ops::RangeInclusive<f64> = 0.12..=0.7;
 /// The prior of a set defined by a word, against a cluster's.
-const WORD_PRIOR: f64 = 0.4;
+const WORD_PRIOR: f64 = 0.15;
 
+#[derive(Clone)]
 pub struct Candidate {
+    /// In order.
     pub sites: Vec<usize>,
+    /// That it is a known type which changed.
     pub prior: f64,
+    /// That it is a new type, which has had only one week to be seen in: so it is smaller, and clusterings miss it more.
+    pub prior_if_new: f64,
 }
 
 pub struct Candidates {
@@ -49,12 +62,17 @@ impl Candidates {
         for (mut family, records) in [(by_text, text_records), (by_label(sites), label_records)] {
             family.retain(|candidate| size(&candidate.sites) >= LEAST_RECORDS);
             // There are many more small sets than large ones, and not as many more small types.
-            family.iter_mut().for_each(|candidate| candidate.prior *= size(&candidate.sites).sqrt());
-            let scale =
-                records / (text_records + label_records) / family.iter().map(|c| c.prior).sum::<f64>();
-            all.extend(
-                family.into_iter().map(|candidate| Candidate { prior: candidate.prior * scale, ..candidate }),
-            );
+            family
+                .iter_mut()
+                .for_each(|candidate| candidate.prior *= size(&candidate.sites).powf(SIZE_EXPONENT));
+            let share = records / (text_records + label_records);
+            let total: f64 = family.iter().map(|candidate| candidate.prior).sum();
+            let total_if_new: f64 = family.iter().map(|candidate| candidate.prior_if_new).sum();
+            for candidate in &mut family {
+                candidate.prior *= share / total;
+                candidate.prior_if_new *= share / total_if_new;
+            }
+            all.extend(family);
         }
         Self { all, strata }
     }
@@ -73,52 +91,56 @@ fn by_label(sites: &Sites) -> Vec<Candidate> {
     let single = (sites.requests.len()..sites.len()).map(|site| vec![site]);
     single
         .chain(types.into_values().filter(|sites| sites.len() > 1))
-        .map(|sites| Candidate { sites, prior: 1.0 })
+        .map(|sites| Candidate { sites, prior: 1.0, prior_if_new: 1.0 })
         .collect()
 }
 
 /// The candidates, and the strata.
 fn by_text(sites: &Sites, records: f64) -> (Vec<Candidate>, Vec<usize>) {
+    let texts = sites.requests.len();
     let words = Words::new(&sites.requests);
-    let views = views(&sites.vectors, &words.vectors());
-    let finest = ((records / RECORDS_PER_CLUSTER) as usize).min(sites.requests.len()).min(MOST_CLUSTERS);
-    let steps = (0..).map(|step| (FEWEST_CLUSTERS * RESOLUTION_STEP.powi(step)).round() as usize);
-    let resolutions: Vec<usize> =
-        steps.enumerate().take_while(|&(step, k)| step < 2 || k <= finest).map(|(_, k)| k).collect();
-
-    // With few distinct requests, as from buttons, averaging with neighbours would blur types together.
-    let repeats = records / sites.requests.len() as f64;
-    let plain = (repeats >= 3.0).then_some(&sites.vectors);
-    let runs: Vec<_> =
-        views.iter().chain(plain).flat_map(|view| resolutions.iter().map(move |&k| (view, k))).collect();
-    let clusterings: Vec<_> =
-        runs.into_par_iter().enumerate().map(|(seed, (view, k))| view.k_means(k, seed as u64)).collect();
+    let mut views = views(&sites.vectors, &words.vectors());
+    if records >= MANY_COPIES * texts as f64 {
+        views.insert(0, sites.vectors.clone());
+    }
+    let resolutions = resolutions(records, texts);
+    let runs = views.iter().flat_map(|view| resolutions.iter().map(move |&k| (view, k)));
+    let partition = |(seed, (view, k)): (usize, (&Vectors, usize))| {
+        let clustering = view.k_means(k, seed as u64);
+        Partition { members: clustering.members(), of_site: clustering.assignments }
+    };
     let partitions: Vec<Partition> =
-        clusterings.into_iter().map(|c| Partition { members: c.members(), of_site: c.assignments }).collect();
+        runs.collect::<Vec<_>>().repeat(REPEATS).into_par_iter().enumerate().map(partition).collect();
+    let [coarse, middling, fine] = [2, 3, 4].map(|fifths| &partitions[(resolutions.len() - 1) * fifths / 5]);
 
-    let clusters =
-        partitions.iter().flat_map(|partition| partition.members.iter().map(|sites| (sites.clone(), false)));
-    let coarse = [resolutions.len() * 2 / 5, resolutions.len() * 3 / 5].map(|step| &partitions[step]);
-    let rare = words
-        .words
-        .iter()
-        .filter(|holders| holders.len() as f64 <= RARE_WORD_SHARE * sites.requests.len() as f64);
-    let by_word =
-        rare.cloned().chain(coarse.into_iter().flat_map(|partition| partition.divided_by(&words.words)));
-    let single = (0..sites.requests.len()).map(|site| vec![site]);
-    let sets: Vec<_> = clusters.chain(by_word.chain(single).map(|sites| (sites, true))).collect();
+    let clusters = partitions.iter().flat_map(|partition| partition.members.iter().cloned());
+    let rare = words.words.iter().filter(|holders| holders.len() as f64 <= RARE_WORD_SHARE * texts as f64);
+    let divided = [coarse, middling].into_iter().flat_map(|partition| partition.divided_by(&words.words));
+    let by_word = rare.cloned().chain(divided).chain((0..texts).map(|site| vec![site]));
+    let sets: Vec<_> =
+        clusters.map(|sites| (sites, false)).chain(by_word.map(|sites| (sites, true))).collect();
+
     let sizes = sites.sizes();
-    let candidates = sets
-        .into_par_iter()
-        .filter(|(sites, _)| sites.iter().map(|&site| sizes[site]).sum::<f64>() >= LEAST_RECORDS)
-        .map(|(sites, is_by_word)| {
-            let support: f64 = partitions.iter().map(|partition| partition.support(&sites)).sum();
-            Candidate { sites, prior: if is_by_word { WORD_PRIOR * (support + 1.0) } else { support } }
-        })
-        .collect();
-    let view = if plain.is_some() { views.len() } else { 0 };
-    let strata = &partitions[view * resolutions.len() + resolutions.len().saturating_sub(3).max(1)];
-    (candidates, strata.of_site.clone())
+    let is_large_enough =
+        |(sites, _): &(Vec<usize>, bool)| sites.iter().map(|&site| sizes[site]).sum::<f64>() >= LEAST_RECORDS;
+    let candidate = |(sites, is_by_word): (Vec<usize>, bool)| {
+        // A cluster supports itself; so does a word's set.
+        let support =
+            partitions.iter().map(|partition| partition.support(&sites)).sum::<f64>() + f64::from(is_by_word);
+        Candidate {
+            sites,
+            prior: support * if is_by_word { WORD_PRIOR } else { 1.0 },
+            prior_if_new: support.sqrt(),
+        }
+    };
+    (sets.into_par_iter().filter(is_large_enough).map(candidate).collect(), fine.of_site.clone())
+}
+
+/// The numbers of clusters to try, since the number of types is unknown.
+fn resolutions(records: f64, texts: usize) -> Vec<usize> {
+    let finest = ((records / RECORDS_PER_CLUSTER) as usize).min(2 * texts).clamp(5, MOST_CLUSTERS);
+    let steps = (0..).map(|step| (FEWEST_CLUSTERS * RESOLUTION_STEP.powi(step)) as usize);
+    steps.take_while(|&k| k <= finest).collect()
 }
 
 struct Partition {
@@ -149,7 +171,7 @@ impl Partition {
             let mut by_cluster: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
             holders.iter().for_each(|&site| by_cluster.entry(self.of_site[site]).or_default().push(site));
             let divides = |cluster: usize, part: &[usize]| {
-                part.len() >= 12
+                part.len() >= LEAST_PART
                     && DIVIDING_SHARE.contains(&(part.len() as f64 / self.members[cluster].len() as f64))
             };
             parts.extend(

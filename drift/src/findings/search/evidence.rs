@@ -1,72 +1,98 @@
-//! How strongly a set's counts speak for a change of any kind: a Bayes factor against no change.
+//! How strongly a set's counts speak for a change of any kind, against no change.
 
+use super::candidates::Candidate;
+use super::floor::Floor;
 use crate::findings::contrast::{Contrast, Trials};
 use crate::findings::tally::{Periods, Sum};
+use crate::findings::usual::{Usual, ratio_within};
 use crate::findings::wobble::Wobble;
 
 /// Ratios to the baseline, each with its prior weight. Fixed ratios, unlike a fitted one, do not make much of
 /// a handful of cases that happen to share a week.
-const FAILURE_GROWTHS: &[(f64, f64)] = &[(1.5, 0.05), (2.0, 0.1), (3.0, 0.1), (5.0, 0.1)];
-const DEMAND_GROWTHS: &[(f64, f64)] =
-    &[(1.5, 0.05), (2.0, 0.1), (3.0, 0.1), (5.0, 0.1), (10.0, 0.1), (30.0, 0.1)];
-const RATE_GROWTHS: &[(f64, f64)] = &[(1.5, 0.025), (2.0, 0.025), (3.0, 0.025), (5.0, 0.025)];
+const GROWTHS: &[(f64, f64)] = &[(1.5, 0.02), (2.0, 0.08), (3.0, 0.15), (5.0, 0.1)];
+const RATE_GROWTHS: &[(f64, f64)] = &[(1.5, 0.01), (2.0, 0.02), (3.0, 0.02), (5.0, 0.02)];
+const NOVELTIES: &[(f64, f64)] = &[(10.0, 0.1), (40.0, 0.13)];
 
 /// A contrast weaker than this is not worth working out.
-const LEAST_Z: f64 = 1.0;
+const LEAST_Z: f64 = 1.5;
+/// The allowance when there is nothing to measure against.
+const BOUNDLESS: f64 = 1e9;
 
+/// For each of a set's three contrasts, the variance of its log odds that does not come from its own counts.
+pub type Allowances = [f64; 3];
+
+/// Measures sets against the other free sites.
 pub struct Scale {
-    pub usual: Periods,
-    /// For each contrast, the variance of its log odds that does not come from the set's own counts.
-    allowances: [f64; 3],
+    free: Periods,
+    floor: Floor,
+    worsening: f64,
+    wobble: Wobble,
 }
 
 impl Scale {
-    pub fn new(usual: Periods, wobble: Wobble) -> Self {
+    pub fn new(free_strata: &[Periods], floor: Floor, wobble: Wobble) -> Self {
+        let worsening = ratio_within(free_strata, |tally| tally.successes).unwrap_or(1.0);
+        Self { free: free_strata.iter().copied().sum(), floor, worsening, wobble }
+    }
+
+    pub fn usual_without(&self, set: Periods) -> Usual {
+        Usual::new(self.free.without(set), self.floor.for_set(set, self.free), self.worsening)
+    }
+
+    pub fn allowances(&self, set: Periods) -> Allowances {
+        let Periods { current, baseline } = self.free.without(set);
         let uncertainty = |current: Sum, baseline: Sum| current.log_variance() + baseline.log_variance();
-        let failures = uncertainty(usual.current.failures, usual.baseline.failures);
-        let successes = uncertainty(usual.current.successes, usual.baseline.successes);
+        let failures = uncertainty(current.failures, baseline.failures);
+        let successes = uncertainty(current.successes, baseline.successes);
         let both = 1.0 / (1.0 / failures + 1.0 / successes);
-        let allowances = [wobble.volume + failures, wobble.volume + both, wobble.rate + failures + successes];
-        // A class that one period lacks has no trials either.
-        Self {
-            usual,
-            allowances: allowances.map(|allowance| if allowance.is_finite() { allowance } else { 0.0 }),
-        }
+        let Wobble { volume, rate } = self.wobble;
+        [volume + failures, volume + both, rate + failures + successes]
+            .map(|allowance| allowance.min(BOUNDLESS))
     }
 
-    pub fn log_factor(&self, set: Periods) -> f64 {
-        self.weigh(contrasts(Trials::of(set, self.usual)))
+    /// The log of the candidate's prior times the Bayes factor of `set`, which is what is left of it.
+    pub fn score(&self, set: Periods, candidate: &Candidate) -> f64 {
+        let usual = self.usual_without(set);
+        let [failures, successes] = Trials::of(set, usual.periods).map(Trials::contrast);
+        weigh(
+            [failures, failures.pooled(successes), usual.rate_contrast(set)],
+            self.allowances(set),
+            candidate,
+        )
     }
+}
 
-    /// For counts that were dealt by chance alone, and so lack the wobble of real weeks.
-    pub fn log_factor_of_dealt(&self, trials: [Trials; 2]) -> f64 {
-        let mut contrasts = contrasts(trials);
-        for (contrast, allowance) in contrasts.iter_mut().zip(self.allowances) {
-            contrast.excess *= (1.0 + allowance * contrast.variance).sqrt();
-        }
-        self.weigh(contrasts)
+/// As [`Scale::score`], for counts that were dealt by chance alone, to which it adds the noise that is allowed for.
+pub fn dealt_score([failures, successes]: [Trials; 2], allowances: Allowances, candidate: &Candidate) -> f64 {
+    let mut contrasts =
+        [failures.contrast(), failures.contrast().pooled(successes.contrast()), failures.against(successes)];
+    for (contrast, allowance) in contrasts.iter_mut().zip(allowances) {
+        contrast.excess *=
+            if allowance < BOUNDLESS { (1.0 + allowance * contrast.variance).sqrt() } else { 0.0 };
     }
+    weigh(contrasts, allowances, candidate)
+}
 
-    fn weigh(&self, contrasts: [Contrast; 3]) -> f64 {
-        let mut total = f64::NEG_INFINITY;
-        let kinds = [FAILURE_GROWTHS, DEMAND_GROWTHS, RATE_GROWTHS];
-        for ((contrast, allowance), growths) in contrasts.into_iter().zip(self.allowances).zip(kinds) {
-            let contrast = contrast.allowing(allowance);
-            if contrast.z() > LEAST_Z {
-                total = growths.iter().fold(total, |total, &(ratio, weight)| {
-                    log_sum(total, contrast.log_likelihood(ratio) + weight.ln())
-                });
+/// The contrasts are: more failures; more of both; more failures for its successes.
+fn weigh(contrasts: [Contrast; 3], allowances: Allowances, candidate: &Candidate) -> f64 {
+    let [failures, both, rate] = std::array::from_fn(|i| contrasts[i].allowing(allowances[i]));
+    let kinds = [
+        (failures, GROWTHS, candidate.prior),
+        (both, GROWTHS, candidate.prior),
+        (both, NOVELTIES, candidate.prior_if_new),
+        (rate, RATE_GROWTHS, candidate.prior),
+    ];
+    let (mut top, mut sum) = (0.0, 0.0);
+    for (contrast, growths, prior) in kinds.into_iter().filter(|(contrast, ..)| contrast.z() > LEAST_Z) {
+        for &(ratio, weight) in growths {
+            // The sum is kept as a multiple of the largest likelihood so far, which could overflow.
+            let likelihood = contrast.log_likelihood(ratio);
+            if likelihood > top {
+                (top, sum) = (likelihood, sum * f64::exp(top - likelihood) + prior * weight);
+            } else {
+                sum += prior * weight * f64::exp(likelihood - top);
             }
         }
-        total
     }
-}
-
-/// More failures; more of both; more failures for its successes.
-fn contrasts([failures, successes]: [Trials; 2]) -> [Contrast; 3] {
-    [failures.contrast(), failures.contrast().pooled(successes.contrast()), failures.against(successes)]
-}
-
-fn log_sum(a: f64, b: f64) -> f64 {
-    a.max(b) + (-(a - b).abs()).exp().ln_1p()
+    if sum > 0.0 { top + sum.ln() } else { f64::NEG_INFINITY }
 }

@@ -3,20 +3,24 @@
 //! Candidate sets are drawn up without looking at any case's week. So the whole search can be run again on weeks
 //! dealt at random, and that tells how strong its best find is when nothing has changed.
 
+mod boundary;
 mod calibration;
 mod candidates;
 mod evidence;
+mod floor;
 mod joining;
+mod scores;
 mod selection;
 mod sites;
-mod usual;
+
 mod views;
 mod words;
 
 use candidates::Candidates;
 use sites::Sites;
 
-use super::tally::{Periods, Tally};
+use super::tally::Tally;
+use super::usual::Usual;
 use super::window::Window;
 use super::wobble::Wobble;
 
@@ -30,8 +34,8 @@ pub struct Change {
 pub struct Outcome {
     /// Disjoint, strongest first.
     pub changes: Vec<Change>,
-    /// The records that moved together, which a change is measured against.
-    pub usual: Periods,
+    /// How the records outside the changes moved.
+    pub usual: Usual,
     /// For each record, its group of like requests.
     pub strata: Vec<usize>,
 }

@@ -6,7 +6,7 @@ use pawl_schemas::request_type::Observation;
 
 use crate::findings::tally::Periods;
 use crate::findings::window::{Record, Window};
-use crate::vectors::Vectors;
+use crate::vectors::{Vectors, add_scaled, normalise};
 
 /// Beyond this many distinct requests, the others join the nearest of a sample.
 const MOST_TEXTS: usize = 6000;
@@ -82,6 +82,15 @@ impl<'a> Sites<'a> {
 
     pub fn sum(&self, sites: impl IntoIterator<Item = usize>) -> Periods {
         sites.into_iter().map(|site| self.periods[site]).sum()
+    }
+
+    /// The mean direction of some sites' requests; zero for the producer's labels.
+    pub fn centre(&self, sites: &[usize]) -> Vec<f32> {
+        let mut centre = vec![0.0; self.vectors.dimensions()];
+        let texts = sites.iter().filter(|&&site| site < self.requests.len());
+        texts.for_each(|&site| add_scaled(&mut centre, self.vectors.row(site), 1.0));
+        normalise(&mut centre);
+        centre
     }
 
     /// About the number of records at each site.

@@ -1,0 +1,79 @@
+//! Which sites belong to a change. This runs after its test, so it cannot make a false finding.
+
+use super::evidence::Scale;
+
+use super::scores::{Scored, Scores};
+use super::sites::Sites;
+use crate::vectors::dot;
+
+/// Candidates that share this much of the smaller one are about the same change.
+const SAME_CHANGE: f64 = 0.3;
+/// A site is inside from this posterior probability up, against that of the surest site.
+const INSIDE: f64 = 0.5;
+/// A part has this share of its sites inside the whole, and at most that share of the whole's.
+const PART_SHARES: (f64, f64) = (0.7, 0.8);
+const PARTS_TRIED: usize = 3;
+/// Two parts whose cosine is lower are different requests.
+const DIFFERENT_MEANING: f32 = 0.35;
+
+/// `notable` is the score from which a part counts as a change of its own.
+pub fn boundary(
+    mut scores: Scores,
+    mut best: Scored,
+    sites: &Sites,
+    scale: &Scale,
+    notable: f64,
+) -> Vec<usize> {
+    // Two changes in one coarse cluster outscore either alone. The other is left for a later round.
+    while let Some((part, other)) = two_changes(&scores, &best, sites, scale, notable) {
+        let mut free = vec![true; sites.len()];
+        other.iter().for_each(|&site| free[site] = false);
+        scores = Scores::new(sites, scores.all.iter().map(|scored| &scored.candidate), scale, &free);
+        best = part;
+    }
+
+    let in_best = mask(&best, sites);
+    scores.all.retain(|scored| {
+        shared(scored, &in_best)
+            >= SAME_CHANGE * scored.candidate.sites.len().min(best.candidate.sites.len()) as f64
+    });
+    let posterior = scores.pooled();
+    let bar = posterior.iter().copied().fold(f64::MIN, f64::max) + INSIDE.ln();
+    (0..sites.len()).filter(|&site| posterior[site] >= bar).collect()
+}
+
+/// A part of `whole`, and the sites of another, unlike part, if both are notable.
+fn two_changes(
+    scores: &Scores,
+    whole: &Scored,
+    sites: &Sites,
+    scale: &Scale,
+    notable: f64,
+) -> Option<(Scored, Vec<usize>)> {
+    let in_whole = mask(whole, sites);
+    let is_part = |scored: &&Scored| {
+        let shared = shared(scored, &in_whole);
+        shared >= PART_SHARES.0 * scored.candidate.sites.len() as f64
+            && shared <= PART_SHARES.1 * whole.candidate.sites.len() as f64
+    };
+    let mut parts: Vec<&Scored> =
+        scores.all.iter().filter(|scored| scored.score > notable).filter(is_part).collect();
+    parts.sort_by(|a, b| b.score.total_cmp(&a.score));
+    parts.iter().take(PARTS_TRIED).find_map(|&part| {
+        let free: Vec<bool> = mask(part, sites).into_iter().map(|inside| !inside).collect();
+        let others = Scores::new(sites, parts.iter().map(|scored| &scored.candidate), scale, &free);
+        let other = others.all.into_iter().max_by(|a, b| a.score.total_cmp(&b.score))?;
+        let likeness = dot(&sites.centre(&part.candidate.sites), &sites.centre(&other.candidate.sites));
+        (other.score > notable && likeness < DIFFERENT_MEANING).then(|| (part.clone(), other.candidate.sites))
+    })
+}
+
+fn mask(scored: &Scored, sites: &Sites) -> Vec<bool> {
+    let mut mask = vec![false; sites.len()];
+    scored.candidate.sites.iter().for_each(|&site| mask[site] = true);
+    mask
+}
+
+fn shared(scored: &Scored, mask: &[bool]) -> f64 {
+    scored.candidate.sites.iter().filter(|&&site| mask[site]).count() as f64
+}
