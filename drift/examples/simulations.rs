@@ -2,6 +2,7 @@
 //!
 //! `simulations quiet` counts false alarms in weeks without change; `simulations scale CASES` times one analysis.
 
+#[expect(dead_code, reason = "the tests use the rest")]
 #[path = "../src/findings/tests/simulation.rs"]
 mod simulation;
 
