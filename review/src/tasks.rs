@@ -1,9 +1,9 @@
-//! Decisions on tasks. Each names the version that the person saw, and is refused if there is a newer one.
+//! Edits of tasks. Each names the version that the person saw, and is refused if there is a newer one.
 
 use pawl_builder::Builder;
 use pawl_grade::arguments::satisfies;
 use pawl_grade::calls::Call;
-use pawl_schemas::task::{Access, Edits, Effect, Status, Task, TaskRole};
+use pawl_schemas::task::{Access, Edits, Effect, Task, TaskRole};
 use pawl_schemas::{Action, Case, Event};
 use pawl_store::Store;
 use pawl_store::audit::{Act, Deed};
@@ -23,63 +23,6 @@ pub async fn edit(builder: &Builder, id: &str, version: i64, edits: Edits, by: &
     builder.edit(id, version, edits, by).await?;
     store.audit([Deed::new(by, Act::EditedTask, id).with(format!("version {}", version + 1))]).await?;
     find(store, id).await
-}
-
-/// Fails unless `version` could be approved now: it is the newest, it is up to date with its case, and it is proven.
-pub async fn check_approvable(builder: &Builder, id: &str, version: i64) -> Result<()> {
-    let store = builder.store();
-    builder.draft_case(&find(store, id).await?.summary.case_id).await?;
-    let summary = find(store, id).await?.summary;
-    match summary.status {
-        _ if summary.version != version => Err(Error::Changed(summary.version)),
-        Status::AwaitingReview => Ok(()),
-        Status::NeedsWork => Err(Error::Unproven(summary.needs.join(" "))),
-        Status::Duplicate => Err(Error::Duplicate(summary.duplicate_of.unwrap_or_default())),
-        decided => Err(Error::Decided(decided)),
-    }
-}
-
-pub async fn approve(builder: &Builder, id: &str, version: i64, by: &str) -> Result<()> {
-    let store = builder.store();
-    check_approvable(builder, id, version).await?;
-    if !store.approve_task(id, version, by).await? {
-        return Err(overtaken(store, id, version).await?);
-    }
-    Ok(store.audit([Deed::new(by, Act::ApprovedTask, id).with(format!("version {version}"))]).await?)
-}
-
-/// Rejecting an approved version takes the task out of the exports. Rejecting a later edit leaves it in.
-pub async fn reject(store: &Store, id: &str, version: i64, reason: &str, by: &str) -> Result<()> {
-    if reason.trim().is_empty() {
-        return Err(Error::Invalid("a rejection needs a reason".into()));
-    }
-    let reason =
-        store.redact_for_case(&find(store, id).await?.summary.case_id, reason.trim().to_owned()).await?;
-    if !store.reject_task(id, version, by, reason).await? {
-        return Err(overtaken(store, id, version).await?);
-    }
-    Ok(store.audit([Deed::new(by, Act::RejectedTask, id).with(format!("version {version}"))]).await?)
-}
-
-/// Takes a task out of the exports, whichever of its versions is in them.
-pub async fn retire(store: &Store, id: &str, reason: &str, by: &str) -> Result<()> {
-    let summary = find(store, id).await?.summary;
-    if summary.status != Status::Rejected {
-        reject(store, id, summary.version, reason, by).await?;
-    }
-    if store.unapprove_task(id).await? {
-        store.audit([Deed::new(by, Act::RejectedTask, id).with("its earlier approved version")]).await?;
-    }
-    Ok(())
-}
-
-async fn overtaken(store: &Store, id: &str, version: i64) -> Result<Error> {
-    let summary = find(store, id).await?.summary;
-    Ok(if summary.version == version {
-        Error::Decided(summary.status)
-    } else {
-        Error::Changed(summary.version)
-    })
 }
 
 /// Says once for all how one of an agent's tools acts. Its undecided drafts are rebuilt in the builder's next round.

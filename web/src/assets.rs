@@ -8,16 +8,38 @@ use axum::response::{IntoResponse, Response};
 use crate::routes::{Route, Visit};
 use crate::{Error, Result};
 
-macro_rules! files {
-    ($($name:literal),* $(,)?) => { &[$(($name, include_str!(concat!("../assets/", $name)))),*] };
+macro_rules! embed {
+    ($name:literal) => {
+        ($name, include_str!(concat!("../assets/", $name)))
+    };
 }
 
-const FILES: &[(&str, &str)] = files!["app.css", "icon.svg"];
+static STYLES: LazyLock<String> = LazyLock::new(|| {
+    let own = [embed!("styles/frame.css"), embed!("styles/forms.css"), embed!("styles/transcript.css")];
+    own.iter().fold(pawl_report::STYLES.to_owned(), |all, (_, css)| all + css)
+});
+
+static FILES: LazyLock<Vec<(&str, &str)>> = LazyLock::new(|| {
+    vec![
+        ("app.css", &STYLES),
+        embed!("icon.svg"),
+        embed!("scripts/api.js"),
+        embed!("scripts/arguments.js"),
+        embed!("scripts/dom.js"),
+        embed!("scripts/forms.js"),
+        embed!("scripts/json.js"),
+        embed!("scripts/keys.js"),
+        embed!("scripts/main.js"),
+        embed!("scripts/personal.js"),
+        embed!("scripts/theme.js"),
+        embed!("scripts/values.js"),
+    ]
+});
 
 /// Part of every asset's path, so that browsers may keep them for good.
 static VERSION: LazyLock<String> = LazyLock::new(|| {
     let mut hasher = blake3::Hasher::new();
-    for (_, content) in FILES {
+    for (_, content) in FILES.iter() {
         hasher.update(content.as_bytes());
     }
     hasher.finalize().to_hex()[..10].to_owned()

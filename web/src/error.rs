@@ -72,6 +72,40 @@ impl From<pawl_store::Error> for Error {
     }
 }
 
+impl From<pawl_review::Error> for Error {
+    fn from(error: pawl_review::Error) -> Self {
+        use pawl_review::Error::*;
+        match error {
+            Store(error) => error.into(),
+            Builder(error) => Self::internal(error),
+            NotFound(what, _) => Self::NotFound(what),
+            Invalid(cause) => Self::Invalid(cause),
+            // Its details quote the case; the task itself shows them.
+            Unproven(_) => Self::Conflict("the task cannot be approved until its proof holds".into()),
+            Changed(_) | ChangesAsked(_) | Duplicate(_) | Decided(_) => Self::Conflict(error.to_string()),
+        }
+    }
+}
+
+impl From<pawl_builder::Error> for Error {
+    fn from(error: pawl_builder::Error) -> Self {
+        pawl_review::Error::from(error).into()
+    }
+}
+
+impl From<pawl_review::request_types::Error> for Error {
+    fn from(error: pawl_review::request_types::Error) -> Self {
+        use pawl_review::request_types::Error::*;
+        match error {
+            Store(error) => error.into(),
+            Typing(error) => Self::internal(error),
+            NoSuchType(_) => Self::NotFound("request type"),
+            NameTaken(_) | ModelChanging => Self::Conflict(error.to_string()),
+            other => Self::invalid(other),
+        }
+    }
+}
+
 impl From<askama::Error> for Error {
     fn from(error: askama::Error) -> Self {
         Self::internal(error)

@@ -8,20 +8,26 @@ mod access;
 mod api;
 mod assets;
 mod error;
+mod ingest;
 mod pages;
 pub mod routes;
 mod settings;
+mod view;
 
 use std::net::SocketAddr;
 use std::sync::Arc;
 
 pub use access::accounts::{self, first_start_link};
+use access::identity::Gate;
 pub use api::openapi::document as openapi;
 use axum::Router;
 use axum::extract::{Request, State};
+use axum::http::{StatusCode, header};
 use axum::middleware::{self, Next};
-use axum::response::Response;
+use axum::response::{IntoResponse, Response};
 pub use error::{Error, Result};
+pub use ingest::PATHS as INGEST_PATHS;
+use pawl_builder::Builder;
 use pawl_ingest::Intake;
 use pawl_store::Store;
 use pawl_store::accounts::Role;
@@ -30,21 +36,29 @@ use tokio::net::TcpListener;
 
 pub(crate) struct App {
     store: Store,
-    settings: Settings,
+    builder: Builder,
+    review: pawl_review::Settings,
+    gate: Gate,
 }
 
 /// The pages and the API. Links use `settings.listen`, so give it the address that was really bound.
-pub fn router(store: Store, settings: &Settings) -> Result<Router, InvalidSettings> {
+pub fn router(
+    builder: Builder,
+    review: &pawl_review::Settings,
+    settings: &Settings,
+) -> Result<Router, InvalidSettings> {
     settings.check()?;
-    let app = Arc::new(App { store, settings: settings.clone() });
+    let store = builder.store().clone();
+    let gate = Gate { store: store.clone(), settings: settings.clone() };
+    let app = Arc::new(App { store, builder, review: review.clone(), gate });
     Ok(routes::router(&app).layer(middleware::map_response(access::headers::harden)))
 }
 
 /// The routes that take events, for tokens with the ingest role.
 pub fn ingest_router(intake: Intake, settings: &Settings) -> Router {
-    let app = Arc::new(App { store: intake.store().clone(), settings: settings.clone() });
-    Router::new()
-        .layer(middleware::from_fn_with_state(app, admit_producer))
+    let gate = Arc::new(Gate { store: intake.store().clone(), settings: settings.clone() });
+    ingest::router(intake)
+        .route_layer(middleware::from_fn_with_state(gate, admit_producer))
         .layer(middleware::map_response(access::headers::harden))
 }
 
@@ -58,10 +72,15 @@ pub async fn serve(
     axum::serve(listener, service).with_graceful_shutdown(stop).await
 }
 
-async fn admit_producer(State(app): State<Arc<App>>, request: Request, next: Next) -> Response {
+async fn admit_producer(State(gate): State<Arc<Gate>>, request: Request, next: Next) -> Response {
     let (request, body) = request.into_parts();
-    match app.admit(&request, Role::Ingest).await {
+    match gate.admit(&request, Role::Ingest).await {
         Ok(_) => next.run(Request::from_parts(request, body)).await,
+        // Exporters send again after a 503, but drop their batch after a 500.
+        Err(error @ Error::Internal(_)) => {
+            (StatusCode::SERVICE_UNAVAILABLE, [(header::RETRY_AFTER, "5")], routes::json_error(&error))
+                .into_response()
+        }
         Err(error) => routes::json_error(&error),
     }
 }

@@ -64,6 +64,13 @@ pub(crate) struct Call {
     pub id: String,
 }
 
+impl Call {
+    /// The same caller, asking about another thing.
+    pub fn about(&self, id: &str) -> Self {
+        Self { id: id.into(), ..self.clone() }
+    }
+}
+
 impl Visit {
     pub fn query(&self) -> &[u8] {
         self.request.uri.query().unwrap_or_default().as_bytes()
@@ -108,7 +115,7 @@ impl Route {
         let handler = Box::new(move |visit: Visit| -> Answer {
             Box::pin(async move {
                 let call = visit.call()?;
-                handler(call.clone(), visit.input()?).await?.respond(&call).await
+                handler(call.clone(), visit.input()?).await?.respond(&call)
             })
         });
         Self { method: Method::GET, path, role: Some(role), operation: None, handler }
@@ -139,24 +146,22 @@ impl Route {
         let (uri, mut user) = (request.uri.clone(), None);
         let answer = async {
             match self.role {
-                Some(role) => user = Some(app.admit(&request, role).await?),
-                None if !request.method.is_safe() => app.refuse_other_sites(&request)?,
+                Some(role) => user = Some(app.gate.admit(&request, role).await?),
+                None if !request.method.is_safe() => app.gate.refuse_other_sites(&request)?,
                 None => {}
             }
             let params = RawPathParams::from_request_parts(&mut request, &()).await;
             let id = params.map_err(|_| Error::NotFound("page"))?.iter().map(|(_, value)| value).collect();
             let limit = if user.is_some() { LARGEST_BODY } else { LARGEST_OPEN_BODY };
             let body = axum::body::to_bytes(body, limit).await.map_err(|_| Error::TooLarge(limit))?;
-            let answer = (self.handler)(Visit { app: app.clone(), request, body, id, user: user.clone() });
+            let answer = (self.handler)(Visit { app, request, body, id, user });
             // On a task of its own, so that hanging up cannot come between a decision and its audit entry.
             tokio::spawn(answer).await.map_err(|_| Error::internal("a handler panicked"))?
         };
         match answer.await {
             Ok(response) => response,
             Err(error) if self.operation.is_some() => json_error(&error),
-            Err(error) => {
-                pages::error(&error, &uri, user.map(|user| Call { app, user, id: String::new() })).await
-            }
+            Err(error) => pages::error(&error, &uri),
         }
     }
 }
@@ -171,11 +176,7 @@ pub(crate) fn router(app: &Arc<App>) -> Router {
     });
     router.fallback(async |request: Request| {
         let (error, uri) = (Error::NotFound("page"), request.uri().clone());
-        if uri.path().starts_with("/api/") {
-            json_error(&error)
-        } else {
-            pages::error(&error, &uri, None).await
-        }
+        if uri.path().starts_with("/api/") { json_error(&error) } else { pages::error(&error, &uri) }
     })
 }
 

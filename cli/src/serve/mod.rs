@@ -41,7 +41,7 @@ pub async fn run(context: &Context, listen: SocketAddr, roles: &[Role]) -> anyho
         routes = routes.merge(pawl_web::ingest_router(context.intake().await?, &web));
     }
     if roles.contains(&Role::Web) {
-        routes = routes.merge(pawl_web::router(store.clone(), &web)?);
+        routes = routes.merge(pawl_web::router(context.builder().await?, &context.config.review, &web)?);
         if let Some(link) = pawl_web::first_start_link(store, &web).await? {
             info!("there is no account yet; make the first one with this link, which works once: {link}");
         }

@@ -116,7 +116,6 @@ impl Store {
     }
 
     /// Replaces the values of `ledger` in the reasons that reviewers gave for a case's tasks.
-    #[allow(dead_code, reason = "until rescan_derived calls it")]
     pub(crate) async fn rescan_reviews(
         &self,
         transaction: &mut Transaction,

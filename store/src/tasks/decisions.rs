@@ -130,14 +130,6 @@ impl Store {
         transaction.commit().await
     }
 
-    /// False unless `version` is the newest and awaits review. The task keeps its case's request type as of now.
-    pub async fn approve_task(&self, id: &str, version: i64, by: &str) -> Result<bool> {
-        let mut transaction = self.begin().await?;
-        let approved = approve(&mut transaction, id, version, by).await?;
-        transaction.commit().await?;
-        Ok(approved)
-    }
-
     /// Takes a rejected task's earlier approved version out of the exports. False when it has none.
     pub async fn unapprove_task(&self, id: &str) -> Result<bool> {
         let update = query(
@@ -145,24 +137,10 @@ impl Store {
         );
         Ok(update.bind(id).run(self).await? == 1)
     }
-
-    /// False unless `version` is the newest and not rejected yet. Rejecting an approved version takes it out of
-    /// the exports; rejecting an edit of it leaves it in.
-    pub async fn reject_task(
-        &self,
-        id: &str,
-        version: i64,
-        by: &str,
-        reason: Redacted<String>,
-    ) -> Result<bool> {
-        let mut transaction = self.begin().await?;
-        let rejected = reject(&mut transaction, id, version, by, reason).await?;
-        transaction.commit().await?;
-        Ok(rejected)
-    }
 }
 
-/// [`Store::reject_task`], within a larger transaction.
+/// False unless `version` is the newest and not rejected yet. Rejecting an approved version takes it out of
+/// the exports; rejecting an edit of it leaves it in.
 pub(crate) async fn reject(
     transaction: &mut Transaction,
     id: &str,
@@ -196,7 +174,7 @@ pub(crate) async fn reject(
     Ok(true)
 }
 
-/// [`Store::approve_task`], within a larger transaction.
+/// False unless `version` is the newest and awaits review. The task keeps its case's request type as of now.
 pub(crate) async fn approve(transaction: &mut Transaction, id: &str, version: i64, by: &str) -> Result<bool> {
     // Taking the case's row first keeps a rescan from changing the body between the read and the write below.
     let lock =

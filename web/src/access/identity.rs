@@ -5,10 +5,11 @@ use std::net::{IpAddr, SocketAddr};
 use axum::extract::ConnectInfo;
 use axum::http::request::Parts;
 use axum::http::uri::Authority;
+use pawl_store::Store;
 use pawl_store::accounts::{Account, Role};
 
 use super::accounts::account_name;
-use crate::{App, Error, Result};
+use crate::{Error, Result, Settings};
 
 #[derive(Debug, Clone)]
 pub struct User {
@@ -26,12 +27,26 @@ pub enum Credential {
 }
 
 impl User {
+    pub fn reviews(&self) -> bool {
+        self.role.covers(Role::Reviewer)
+    }
+
+    pub fn has_session(&self) -> bool {
+        matches!(self.credential, Credential::Session(_))
+    }
+
     pub fn is_admin(&self) -> bool {
         self.role == Role::Admin
     }
 }
 
-impl App {
+/// Decides who gets in.
+pub struct Gate {
+    pub store: Store,
+    pub settings: Settings,
+}
+
+impl Gate {
     /// The sender, if they hold `role` and, where the request changes something, meant to send it.
     pub(crate) async fn admit(&self, request: &Parts, role: Role) -> Result<User> {
         let user = self.identify(request).await?.ok_or(Error::NotSignedIn)?;

@@ -135,20 +135,20 @@ async fn welcome_page(visit: &Visit, fields: &Fields, error: Option<Error>) -> R
 }
 
 async fn start_session(visit: &Visit, name: &str, next: &str) -> Result<Response> {
-    let app = &visit.app;
-    let term = Duration::from_hours(app.settings.session_hours.into());
-    let secret = app.store.open_session(name, term, &address(visit)).await?;
-    let secure = if app.is_https() { "; Secure" } else { "" };
+    let gate = &visit.app.gate;
+    let term = Duration::from_hours(gate.settings.session_hours.into());
+    let secret = gate.store.open_session(name, term, &address(visit)).await?;
+    let secure = if gate.is_https() { "; Secure" } else { "" };
     let cookie = format!(
         "{}={secret}; Path=/; Max-Age={}; HttpOnly; SameSite=Lax{secure}",
-        app.cookie_name(),
+        gate.cookie_name(),
         term.as_secs()
     );
     Ok(([(header::SET_COOKIE, cookie)], Redirect::to(own_page(next))).into_response())
 }
 
 fn address(visit: &Visit) -> String {
-    match visit.app.client_address(&visit.request) {
+    match visit.app.gate.client_address(&visit.request) {
         // One IPv6 subscriber has a whole /64.
         Some(IpAddr::V6(address)) => format!("{}/64", Ipv6Addr::from_bits(address.to_bits() >> 64 << 64)),
         Some(address) => address.to_string(),

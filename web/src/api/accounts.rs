@@ -68,7 +68,7 @@ pub async fn list(call: Call, _: Nothing) -> Result<Vec<Account>> {
 }
 
 async fn add(Call { app, user, .. }: Call, account: NewAccount) -> Result<Invitation> {
-    accounts::add(&app.store, &app.settings, &account.name, account.role, &user.name).await
+    accounts::add(&app.store, &app.gate.settings, &account.name, account.role, &user.name).await
 }
 
 async fn change(Call { app, user, id }: Call, change: AccountChange) -> Result<Nothing> {
@@ -77,7 +77,7 @@ async fn change(Call { app, user, id }: Call, change: AccountChange) -> Result<N
 }
 
 async fn invite(Call { app, user, id }: Call, _: Nothing) -> Result<Invitation> {
-    accounts::invite(&app.store, &app.settings, &id, &user.name).await
+    accounts::invite(&app.store, &app.gate.settings, &id, &user.name).await
 }
 
 pub async fn tokens(Call { app, user, .. }: Call, _: Nothing) -> Result<Vec<Token>> {

@@ -2,7 +2,13 @@
 //! that the pages do.
 
 pub mod accounts;
+pub mod cases;
+pub mod findings;
 pub mod openapi;
+pub mod queue;
+pub mod suites;
+pub mod tasks;
+pub mod types;
 
 use pawl_store::accounts::Role;
 use schemars::JsonSchema;
@@ -18,7 +24,19 @@ pub struct Nothing {}
 
 pub fn routes() -> Vec<Route> {
     let own = vec![Route::api("GET /api/v1/openapi.json", Role::Viewer, "This document", describe)];
-    [accounts::routes(), own].into_iter().flatten().collect()
+    [
+        findings::routes(),
+        types::routes(),
+        cases::routes(),
+        queue::routes(),
+        tasks::routes(),
+        suites::routes(),
+        accounts::routes(),
+        own,
+    ]
+    .into_iter()
+    .flatten()
+    .collect()
 }
 
 async fn describe(_: Call, _: Nothing) -> Result<Value> {

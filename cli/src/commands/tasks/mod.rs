@@ -9,6 +9,7 @@ use std::process::ExitCode;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use pawl_builder::{Builder, Drafted};
 use pawl_drift::request_types::Worker;
+use pawl_review::verdicts::{self, Outcome};
 use pawl_review::{findings, tasks};
 use pawl_schemas::task::{Access, Status, Suite};
 use pawl_store::tasks::TaskFilter;
@@ -119,11 +120,6 @@ where
     PossibleValuesParser::new(T::VARIANTS).try_map(|word| word.parse::<T>())
 }
 
-pub async fn builder(context: &Context) -> anyhow::Result<Builder> {
-    let config = &context.config;
-    Ok(Builder::new(context.store().await?.clone(), config.tasks.clone(), &config.language_model)?)
-}
-
 pub async fn run(command: Command, context: &Context) -> anyhow::Result<ExitCode> {
     match command {
         Command::Tasks(command) => return run_on_tasks(*command, context).await,
@@ -142,8 +138,8 @@ pub async fn run(command: Command, context: &Context) -> anyhow::Result<ExitCode
 }
 
 async fn run_on_tasks(command: TaskCommand, context: &Context) -> anyhow::Result<ExitCode> {
-    let builder = builder(context).await?;
-    let store = builder.store();
+    let builder = context.builder().await?;
+    let (store, review) = (builder.store(), &context.config.review);
     match command {
         TaskCommand::Draft { format } => {
             find_types(context).await?;
@@ -156,8 +152,8 @@ async fn run_on_tasks(command: TaskCommand, context: &Context) -> anyhow::Result
         }
         TaskCommand::Show(args) => show::run(args, &builder).await?,
         TaskCommand::Edit(args) => edit::run(*args, &builder).await?,
-        TaskCommand::Approve { seen } => return decide(&builder, seen, None).await,
-        TaskCommand::Reject { seen, reason } => return decide(&builder, seen, Some(&reason)).await,
+        TaskCommand::Approve { seen } => return decide(&builder, review, seen, None).await,
+        TaskCommand::Reject { seen, reason } => return decide(&builder, review, seen, Some(&reason)).await,
         TaskCommand::Tool { name, access, agent, who } => {
             let agent = match (agent, store.agents().await?.as_slice()) {
                 (Some(agent), _) => agent,
@@ -197,21 +193,28 @@ fn report(drafted: Drafted, format: Format) -> anyhow::Result<ExitCode> {
 }
 
 /// Approves, or with a reason rejects. One task that cannot be decided does not stop the others.
-async fn decide(builder: &Builder, seen: Seen, rejection: Option<&str>) -> anyhow::Result<ExitCode> {
+async fn decide(
+    builder: &Builder,
+    review: &pawl_review::Settings,
+    seen: Seen,
+    rejection: Option<&str>,
+) -> anyhow::Result<ExitCode> {
     let (store, by) = (builder.store(), &seen.who.by);
     let mut code = ExitCode::SUCCESS;
     for id in &seen.ids {
         let decided = async {
             let version = seen.version.unwrap_or(tasks::find(store, id).await?.summary.version);
-            match rejection {
-                None => tasks::approve(builder, id, version, by).await.map(|()| ("approved", version)),
-                Some(reason) => {
-                    tasks::reject(store, id, version, reason, by).await.map(|()| ("rejected", version))
-                }
-            }
+            let outcome = match rejection {
+                None => verdicts::approve(builder, review, id, version, by).await,
+                Some(reason) => verdicts::reject(store, review, id, version, reason, by).await,
+            };
+            outcome.map(|outcome| (outcome, version))
         };
         match decided.await {
-            Ok((decision, version)) => print(format_args!("{decision} {id} version {version}"))?,
+            Ok((Outcome { status: Status::AwaitingReview, approvals, quorum }, version)) => {
+                print(format_args!("{id} version {version} has {approvals} of {quorum} approvals"))?;
+            }
+            Ok((outcome, version)) => print(format_args!("{} {id} version {version}", outcome.status))?,
             Err(error @ pawl_review::Error::Store(_)) => return Err(error.into()),
             Err(error) => {
                 eprintln!("{id}: {}", show::harmless(&error.to_string()));
