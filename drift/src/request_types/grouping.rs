@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use crate::vectors::{Vectors, add_scaled};
 
-const MAX_NEIGHBOURS: usize = 15;
+const MAX_NEIGHBOURS: usize = 10;
 /// Careful seeding costs a pass over the rows for each cell, so more rows than this are first cut in parts.
 const MAX_ROWS_SEEDED: usize = 500;
 const PARTS: usize = 8;
@@ -101,5 +101,5 @@ pub(super) fn groups(
 
 /// The more distinct types there are, the closer the closest two of them lie.
 fn chance_similarity(groups: usize) -> f32 {
-    (0.1 + 0.13 * (groups as f32).ln()).min(0.7)
+    (0.15 + 0.1 * (groups as f32).ln()).min(0.6)
 }

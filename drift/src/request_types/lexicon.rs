@@ -17,6 +17,8 @@ pub(super) enum Class {
     Vague,
     /// What people name when they identify themselves: "email", "order", "number".
     Identity,
+    /// A month or a day of the week.
+    Calendar,
     Content,
     Number,
     Gap,
@@ -27,6 +29,7 @@ pub(super) struct Word {
     /// In lower case.
     pub text: String,
     pub start: usize,
+    pub end: usize,
     pub class: Class,
     /// One character of a script that is written without spaces.
     pub unspaced: bool,
@@ -42,6 +45,7 @@ static PHRASES: LazyLock<HashMap<String, Option<Class>>> = LazyLock::new(|| {
             "[pleasantry]" => class = Class::Pleasantry,
             "[function]" => class = Class::Function,
             "[vague]" => class = Class::Vague,
+            "[calendar]" => class = Class::Calendar,
             "[identity]" => class = Class::Identity,
             _ => {
                 for phrase in line.split_terminator(',') {
@@ -111,10 +115,22 @@ fn split(text: &str) -> Vec<Word> {
                     _ if c.is_numeric() => Class::Number,
                     _ => Class::Content,
                 };
-                words.push(Word { text: c.to_lowercase().collect(), start, class, unspaced: is_unspaced(c) });
+                words.push(Word {
+                    text: c.to_lowercase().collect(),
+                    start,
+                    end: start,
+                    class,
+                    unspaced: is_unspaced(c),
+                });
                 in_word = spaced;
             }
-            _ => in_word = false,
+            _ => {
+                in_word = false;
+                continue;
+            }
+        }
+        if let Some(word) = words.last_mut() {
+            word.end = start + c.len_utf8();
         }
     }
     words

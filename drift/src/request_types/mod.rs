@@ -7,6 +7,7 @@
 
 mod analysis;
 mod assignment;
+mod dates;
 mod grouping;
 mod history;
 mod lexicon;

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::lexicon::{Class, Word, clauses, words};
+use super::lexicon::{Class, Word, clauses, is_unspaced, words};
 
 const SEPARATOR: &str = ", ";
 const MAX_PHRASES: usize = 3;
@@ -57,6 +57,10 @@ pub fn key_phrase_names(types: &[(Vec<&str>, &str)]) -> Vec<String> {
         if scores.iter().any(|&score| score >= best / 4.0) {
             return kept.join(SEPARATOR);
         }
+        // A name is in the script of most of the requests.
+        let unspaced = 2 * all.iter().filter(|request| request.contains(is_unspaced)).count() > all.len();
+        ranked.retain(|(_, key, _)| key.contains(is_unspaced) == unspaced);
+        let best = ranked.first().map_or(0.0, |first| first.0);
         compose(ranked.into_iter().take_while(|next| next.0 >= best / 3.0).map(|(_, _, phrase)| phrase))
     };
     types.iter().zip(&phrases).map(name).collect()

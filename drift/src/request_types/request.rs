@@ -5,6 +5,7 @@
 
 use pawl_schemas::{Message, Role};
 
+use super::dates::{is_numeric_date, without_dates};
 use super::lexicon::{Class, GAP, Word, clauses, is_unspaced, words};
 
 /// More than a model reads of one text.
@@ -13,7 +14,7 @@ const MAX_TURN_BYTES: usize = 8192;
 const MAX_TURNS: usize = 12;
 const MAX_JOINED_TURNS: usize = 3;
 
-/// The user's words without greetings, small talk, ids and `stand_ins`. When the user said nothing else, it is
+/// The user's words without greetings, small talk, dates, ids and `stand_ins`. When the user said nothing else, it is
 /// the greeting; when the user wrote no word at all, it is empty.
 pub fn request(messages: &[Message], stand_ins: &[&str]) -> String {
     let turns = messages.iter().filter(|message| message.role == Role::User).map(Message::text);
@@ -23,6 +24,7 @@ pub fn request(messages: &[Message], stand_ins: &[&str]) -> String {
     for turn in turns {
         let turn =
             without_ids(&without_stand_ins(&turn[..turn.floor_char_boundary(MAX_TURN_BYTES)], stand_ins));
+        let turn = without_dates(&turn);
         let kept = tidy(&clauses(&turn).into_iter().map(without_small_talk).collect::<String>());
         let kept = if kept.contains(char::is_alphabetic) { kept } else { String::new() };
         if weigh(&kept).0 == 0.0 {
@@ -87,7 +89,7 @@ fn without_ids(text: &str) -> String {
     let mut kept = String::with_capacity(text.len());
     for piece in text.split_inclusive(|c: char| !c.is_ascii_graphic() || ",;".contains(c)) {
         let token = piece.trim_matches(|c: char| !c.is_ascii_alphanumeric() && c != '#');
-        if is_id(token) {
+        if is_id(token) || is_numeric_date(token) {
             kept.push_str(&piece.replacen(token, GAP.encode_utf8(&mut [0; 4]), 1));
         } else {
             kept.push_str(piece);
@@ -194,6 +196,20 @@ mod tests {
             ("Where is order 99182734?", "Where is order ?"),
             ("Send Ann's annual statement to ann.orlow@example.com.", "Send 's annual statement to."),
             ("您好我是林晓。冰箱不制冷了，合同号R-1107，谢谢。", "冰箱不制冷了"),
+        ] {
+            assert_eq!(asked(&[text]), expected);
+        }
+    }
+
+    #[test]
+    fn dates_and_times_are_cut_out() {
+        for (text, expected) in [
+            ("Deliver the dryer on 2 December.", "Deliver the dryer."),
+            ("Collect 2 fridges next Tuesday at 3pm", "Collect 2 fridges"),
+            ("May I rebook my flight on May 20th", "May I rebook my flight"),
+            ("Book a repair 2026-12-01 14:30", "Book a repair"),
+            ("请12月2日上门把冰箱取走。", "请上门把冰箱取走。"),
+            ("下周二续租3个月", "续租3个月"),
         ] {
             assert_eq!(asked(&[text]), expected);
         }
