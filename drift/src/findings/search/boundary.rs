@@ -1,9 +1,12 @@
 //! Which sites belong to a change. This runs after its test, so it cannot make a false finding.
 
+use pawl_schemas::report::Verdict;
+
 use super::evidence::Scale;
 
 use super::scores::{Scored, Scores};
 use super::sites::Sites;
+use crate::findings::verdict::Reading;
 use crate::vectors::dot;
 
 /// Candidates that share this much of the smaller one are about the same change.
@@ -14,7 +17,9 @@ const INSIDE: f64 = 0.5;
 const PART_SHARES: (f64, f64) = (0.7, 0.8);
 const PARTS_TRIED: usize = 3;
 /// Two parts whose cosine is lower are different requests.
-const DIFFERENT_MEANING: f32 = 0.35;
+const DIFFERENT_MEANING: f32 = 0.45;
+/// Up to this cosine they also differ if one is new and the other known.
+const SAME_MEANING: f32 = 0.65;
 
 /// `notable` is the score from which a part counts as a change of its own.
 pub fn boundary(
@@ -59,12 +64,18 @@ fn two_changes(
     let mut parts: Vec<&Scored> =
         scores.all.iter().filter(|scored| scored.score > notable).filter(is_part).collect();
     parts.sort_by(|a, b| b.score.total_cmp(&a.score));
+    let is_new = |scored: &Scored| {
+        let set = sites.sum(scored.candidate.sites.iter().copied());
+        Reading::new(set, scale.usual_without(set)).verdict() == Some(Verdict::NewDemand)
+    };
     parts.iter().take(PARTS_TRIED).find_map(|&part| {
         let free: Vec<bool> = mask(part, sites).into_iter().map(|inside| !inside).collect();
         let others = Scores::new(sites, parts.iter().map(|scored| &scored.candidate), scale, &free);
         let other = others.all.into_iter().max_by(|a, b| a.score.total_cmp(&b.score))?;
         let likeness = dot(&sites.centre(&part.candidate.sites), &sites.centre(&other.candidate.sites));
-        (other.score > notable && likeness < DIFFERENT_MEANING).then(|| (part.clone(), other.candidate.sites))
+        let differ = likeness < DIFFERENT_MEANING
+            || is_new(part) != is_new(&other) && !is_new(whole) && likeness < SAME_MEANING;
+        (other.score > notable && differ).then(|| (part.clone(), other.candidate.sites))
     })
 }
 

@@ -9,6 +9,8 @@ use crate::vectors::dot;
 /// The cosine at which two pieces of equal size mean the same. A smaller piece needs less, as it is less likely
 /// to be a type of its own.
 const SAME_MEANING: f64 = 0.55;
+/// What even the smallest piece needs.
+const RELATED_MEANING: f64 = 0.3;
 
 pub fn join(pieces: Vec<Piece>, sites: &Sites, usual: Usual, level: f64) -> Vec<Piece> {
     let mut joined: Vec<Piece> = Vec::new();
@@ -31,5 +33,6 @@ pub fn join(pieces: Vec<Piece>, sites: &Sites, usual: Usual, level: f64) -> Vec<
 /// Positive if `part` is close enough to `whole` to be the same kind of request.
 fn closeness(part: &[usize], whole: &[usize], sites: &Sites) -> f64 {
     let size = (part.len() as f64 / whole.len() as f64).min(1.0);
-    f64::from(dot(&sites.centre(part), &sites.centre(whole))) - SAME_MEANING * size.sqrt()
+    f64::from(dot(&sites.centre(part), &sites.centre(whole)))
+        - (SAME_MEANING * size.sqrt()).max(RELATED_MEANING)
 }
