@@ -5,6 +5,6 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parent))
 
-from pawl_adk import Replay
+from pawl_adk import Replay  # noqa: E402
 
 root_agent = Replay(name="pawl")

@@ -39,12 +39,15 @@ export default class Agent {
     const output = JSON.stringify({ task_id: taskId, messages: line.messages, state: line.state }, null, 1);
     return { output, error: line.error, cost: line.cost, metadata: { pawl: line } };
   }
-}
 
-/** @param {string} output */
-export async function grade(output) {
-  const line = await pawl(["grade", "-"], output);
-  const pass = line.verdict === "pass";
-  const objections = line.graders.filter((one) => one.verdict !== "pass").map((one) => one.reason);
-  return { pass, score: Number(pass), reason: line.error ?? (objections.join(" ") || "Every grader passed.") };
+  /**
+   * Static, because promptfoo looks for an assertion on a module's default export.
+   * @param {string} output
+   */
+  static async grade(output) {
+    const line = await pawl(["grade", "-"], output);
+    const pass = line.verdict === "pass";
+    const objections = line.graders.filter((one) => one.verdict !== "pass").map((one) => one.reason);
+    return { pass, score: Number(pass), reason: line.error ?? (objections.join(" ") || "Every grader passed.") };
+  }
 }

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import anyio
+import pawl_command
 from anyio.to_thread import run_sync
 from inspect_ai import Task, task
 from inspect_ai.dataset import Sample
@@ -17,8 +18,6 @@ from inspect_ai.model import (
 from inspect_ai.scorer import CORRECT, INCORRECT, NOANSWER, Score, Scorer, Target, accuracy, scorer, stderr
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 from inspect_ai.tool import ToolCall, ToolInfo
-
-import pawl_command
 from pawl_command import Json
 
 

@@ -7,8 +7,7 @@ mod harnesses;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
-use std::io;
-use std::ops::ControlFlow;
+use std::io::{self, BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
 use pawl_ingest::{files, json};
@@ -163,23 +162,15 @@ pub fn read_some(folder: &Path, ids: &BTreeSet<&str>) -> Result<Catalogue, Error
 fn read_listed(folder: &Path, manifest: Manifest) -> Result<Catalogue, Error> {
     let mut found = BTreeMap::new();
     for path in manifest.task_files().iter().map(|name| folder.join(name)) {
-        let mut fault = None;
-        let mut take = |record: files::Record| {
-            let record = record?;
-            if leading_id(&record).is_none_or(|id| manifest.tasks.contains_key(id)) {
-                let task: Task = json::parse(&record)?;
+        let file = File::open(&path).map_err(|cause| Error::at(&path, cause))?;
+        for (number, line) in (1..).zip(BufReader::new(files::text(file)).split(b'\n')) {
+            let line = line.map_err(|cause| Error::at(&path, cause))?;
+            let is_wanted = leading_id(&line).is_none_or(|id| manifest.tasks.contains_key(id));
+            if is_wanted && !line.trim_ascii().is_empty() {
+                let task: Task = json::parse(&line)
+                    .map_err(|cause| Error::at(&path, format!("line {number}: {cause}")))?;
                 found.insert((task.id.clone(), task.version), task);
             }
-            Ok::<_, String>(())
-        };
-        let read = File::open(&path).and_then(|file| {
-            files::read(file, |place, record| {
-                fault = take(record).err().map(|cause| format!("{place}: {cause}"));
-                if fault.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-            })
-        });
-        if let Some(cause) = fault.or(read.err().map(|cause| cause.to_string())) {
-            return Err(Error::at(&path, cause));
         }
     }
     let mut catalogue = Catalogue::default();

@@ -10,7 +10,7 @@ use pawl_suite::catalogue::Catalogue;
 use pawl_suite::export::Export;
 
 use super::sources::Choice;
-use crate::commands::suite::sources::operator;
+use crate::commands::accounts::operator;
 use crate::context::Context;
 use crate::output::print;
 

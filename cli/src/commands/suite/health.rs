@@ -8,7 +8,7 @@ use pawl_store::Store;
 use pawl_suite::health;
 use serde_json::json;
 
-use crate::commands::suite::sources::operator;
+use crate::commands::accounts::operator;
 use crate::context::Context;
 use crate::output::{Format, print, print_json};
 

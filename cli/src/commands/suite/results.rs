@@ -12,7 +12,7 @@ use pawl_store::tasks::TaskFilter;
 use pawl_suite::results::{ResultFile, summarize, table};
 
 use super::sources::{Naming, Results, existing_store, read_file, task_ids};
-use crate::commands::suite::sources::operator;
+use crate::commands::accounts::operator;
 use crate::context::Context;
 use crate::output::{Format, Output, print, print_json};
 

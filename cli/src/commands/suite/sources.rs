@@ -147,7 +147,3 @@ fn run_id(name: &str) -> anyhow::Result<String> {
 fn label(text: &str) -> anyhow::Result<(String, String)> {
     text.split_once('=').map(|(key, value)| (key.into(), value.into())).context("expected KEY=VALUE")
 }
-
-pub fn operator() -> String {
-    std::env::var("USER").unwrap_or("command line".into())
-}

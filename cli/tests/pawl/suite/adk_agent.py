@@ -2,11 +2,10 @@
 
 import os
 
+import pawl_command
 from google.adk.agents import LlmAgent
 from google.adk.models.lite_llm import LiteLlm
 from google.adk.tools.function_tool import FunctionTool
-
-import pawl_command
 
 
 def tool(name: str) -> FunctionTool:

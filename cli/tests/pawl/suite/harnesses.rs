@@ -107,8 +107,6 @@ fn the_exported_code_is_typed_and_linted() {
     let cache = tempfile::tempdir().unwrap();
     let modules = node().join("..");
     let checks = [
-        (python("inspect"), format!("ruff check --no-cache --config ruff.toml . '{HERE}'")),
-        (python("inspect"), format!("ruff format --no-cache --check --config ruff.toml *.py '{HERE}'")),
         (python("inspect"), format!("mypy --strict pawl_inspect.py '{HERE}/mcp_agent.py'")),
         (python("adk"), format!("mypy --strict adk_entry.py pawl_adk.py '{HERE}/adk_agent.py'")),
         (node(), "oxlint --deny-warnings pawl.mjs".into()),

@@ -14,7 +14,7 @@ use pawl_suite::catalogue::Catalogue;
 
 use super::super::sources::read_file;
 use super::Plan;
-use crate::commands::suite::sources::operator;
+use crate::commands::accounts::operator;
 use crate::output::{PipeClosed, print};
 
 pub struct Record {
