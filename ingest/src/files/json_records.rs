@@ -3,17 +3,14 @@
 use std::io::{self, BufRead, Read};
 use std::ops::ControlFlow;
 
-use super::Place;
+use super::{Place, Record};
 use crate::{MAX_RECORD_BYTES, too_large};
-
-/// A record's bytes, or why they could not be had.
-pub(super) type Bytes = Result<Vec<u8>, String>;
 
 /// `start` is the beginning of `text`, which has not been read yet.
 pub(super) fn read(
     start: &[u8],
     text: impl BufRead,
-    take: impl FnMut(Place, Bytes) -> ControlFlow<()>,
+    take: impl FnMut(Place, Record) -> ControlFlow<()>,
 ) -> io::Result<()> {
     if is_document(start) { read_document(text, take) } else { read_lines(text, take) }
 }
@@ -39,7 +36,7 @@ pub(super) fn is_document(start: &[u8]) -> bool {
 
 fn read_lines(
     mut text: impl BufRead,
-    mut take: impl FnMut(Place, Bytes) -> ControlFlow<()>,
+    mut take: impl FnMut(Place, Record) -> ControlFlow<()>,
 ) -> io::Result<()> {
     let longest = MAX_RECORD_BYTES + "\r\n".len();
     for number in 1.. {
@@ -70,7 +67,7 @@ fn read_lines(
 /// Streams the objects of a document, so that a large export never has to fit in memory.
 fn read_document(
     mut text: impl BufRead,
-    mut take: impl FnMut(Place, Bytes) -> ControlFlow<()>,
+    mut take: impl FnMut(Place, Record) -> ControlFlow<()>,
 ) -> io::Result<()> {
     let (mut count, mut in_array) = (0, false);
     while let Some(&next) = text.fill_buf()?.first() {
@@ -104,7 +101,7 @@ fn read_document(
 }
 
 /// `None` when the text ends inside the item.
-fn read_item(text: &mut impl BufRead) -> io::Result<Option<Bytes>> {
+fn read_item(text: &mut impl BufRead) -> io::Result<Option<Record>> {
     let (mut scanner, mut item) = (Scanner::default(), Vec::new());
     loop {
         let chunk = text.fill_buf()?;

@@ -15,7 +15,7 @@ use serde::de::DeserializeOwned;
 
 use crate::formats::{Formats, Notes};
 use crate::record::Body;
-use crate::{Encoding, MAX_BATCH_BYTES, Record, json};
+use crate::{Encoding, MAX_BATCH_BYTES, json};
 
 /// Enough to hold a title, a header and the start of the first record.
 const START_BYTES: usize = 1 << 16;
@@ -43,6 +43,9 @@ impl fmt::Display for Place {
     }
 }
 
+/// A JSON record's bytes, or why they could not be had.
+pub type Record = Result<Vec<u8>, String>;
+
 /// `-` is standard input.
 pub fn open(path: &Path) -> io::Result<Box<dyn Read + Send>> {
     Ok(if path == Path::new("-") { Box::new(io::stdin()) } else { Box::new(File::open(path)?) })
@@ -68,17 +71,22 @@ pub fn read_json<T: DeserializeOwned>(
     input: impl Read,
     mut take: impl FnMut(Place, Result<T, String>) -> ControlFlow<()>,
 ) -> io::Result<()> {
+    read(input, |place, bytes| take(place, bytes.and_then(|bytes| json::parse(&bytes))))
+}
+
+/// Hands each JSON record's bytes to `take`, until the input ends or `take` breaks.
+pub fn read(input: impl Read, take: impl FnMut(Place, Record) -> ControlFlow<()>) -> io::Result<()> {
     let (start, text) = peek(text(unpacked(input)), START_BYTES);
-    json_records::read(&start, text, |place, bytes| take(place, bytes.and_then(|bytes| json::parse(&bytes))))
+    json_records::read(&start, text, take)
 }
 
 /// Hands each record of JSON, CSV or OTLP protobuf to `take`, until the input ends or `take` breaks.
-pub(crate) fn read(
+pub(crate) fn read_any(
     input: impl Read,
     formats: &Formats,
-    mut take: impl FnMut(Place, Record) -> ControlFlow<()>,
+    mut take: impl FnMut(Place, crate::Record) -> ControlFlow<()>,
 ) -> io::Result<Notes> {
-    let mut hand_over = |place: Place, body| take(place, Record::at(place.number(), body));
+    let mut hand_over = |place: Place, body| take(place, crate::Record::at(place.number(), body));
     let (start, input) = peek(unpacked(input), 512);
     if let Some(body) = binary(&start) {
         let mut bytes = Vec::new();
@@ -100,7 +108,7 @@ pub(crate) fn read(
             }
         }
     }
-    let body = |bytes: json_records::Bytes| bytes.map_or_else(Body::Unreadable, Body::Bytes);
+    let body = |bytes: Record| bytes.map_or_else(Body::Unreadable, Body::Bytes);
     json_records::read(&start, text, |place, bytes| hand_over(place, body(bytes)))?;
     Ok(Notes::new())
 }

@@ -125,7 +125,7 @@ fn mutated(input: &[u8], random: &mut SmallRng) -> Vec<u8> {
 /// Gives whether anything was accepted.
 fn check(input: &[u8], formats: &Formats, schemas: &Schemas) -> bool {
     let mut records = Vec::new();
-    let _ = files::read(input, formats, |_, record| {
+    let _ = files::read_any(input, formats, |_, record| {
         records.push(record);
         ControlFlow::Continue(())
     });

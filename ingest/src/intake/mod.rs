@@ -82,7 +82,7 @@ impl Intake {
         input: impl Read,
         take: impl FnMut(Place, Record) -> ControlFlow<()>,
     ) -> io::Result<Notes> {
-        files::read(input, &self.formats, take)
+        files::read_any(input, &self.formats, take)
     }
 
     /// Returns once every record is committed or rejected.

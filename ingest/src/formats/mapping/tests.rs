@@ -13,7 +13,7 @@ fn rows(settings: &Value, table: impl AsRef<[u8]>) -> Vec<(Place, Record)> {
         rows.push((place, record));
         ControlFlow::Continue(())
     };
-    files::read(table.as_ref(), &formats(settings.clone()), take).unwrap();
+    files::read_any(table.as_ref(), &formats(settings.clone()), take).unwrap();
     rows
 }
 
