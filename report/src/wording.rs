@@ -15,18 +15,8 @@ pub fn verdict(verdict: &Verdict) -> &'static str {
     }
 }
 
-/// What the finding is about: the types that hold a fair part of its cases.
-pub fn subject(finding: &Finding) -> String {
-    let main = finding
-        .types
-        .iter()
-        .enumerate()
-        .filter(|(i, t)| *i == 0 || 4 * t.cases >= finding.case_ids.len() as u64);
-    match names(main.map(|(_, linked)| linked)) {
-        _ if finding.spread => "All request types".into(),
-        names if names.is_empty() => "Requests of no type yet".into(),
-        names => names,
-    }
+pub fn subject(finding: &Finding) -> &str {
+    &finding.title
 }
 
 pub fn names<'a>(types: impl IntoIterator<Item = &'a LinkedType>) -> String {

@@ -24,6 +24,7 @@ mod tests {
         for (name, schema) in [
             ("event", schema_for!(crate::Event)),
             ("task", schema_for!(crate::task::Task)),
+            ("task-edits", schema_for!(crate::task::Edits)),
             ("trial", schema_for!(crate::trial::Trial)),
             ("verdict", schema_for!(crate::trial::Graded)),
             ("trial-result", schema_for!(crate::run::TrialResult)),
