@@ -53,6 +53,7 @@ def declined(name: str) -> list[str]:
     for ending, forms in [
         ("ский", ["ского", "скому", "ским"]),
         ("ая", ["ой", "ую"]),
+        ("ша", ["ши", "ше", "шу", "шей"]),
         ("а", ["ы", "е", "у", "ой"]),
         ("я", ["и", "е", "ю", "ей"]),
         ("й", ["я", "ю", "ем"]),
@@ -104,7 +105,7 @@ def gather_usage(found: dict[str, Evidence]) -> None:
         if is_spaced_word(name):
             found[fold(name)].population = max(found[fold(name)].population, population)
     for language in ["en", *(language for group in LANGUAGE_GROUPS for language in group)]:
-        floor = 3e-7 if language == "en" else 2.5e-6 if language in WIDELY_USED else 1e-5
+        floor = 3e-7 if language == "en" else 2.5e-6 if language in WIDELY_USED else 6e-6
         for whole, share in sources.word_frequencies(language, min(floor, 1e-6)).items():
             form = fold(whole)
             if is_spaced_word(form) and (share >= floor or form in found):
@@ -139,9 +140,9 @@ def foreign_use(word: Evidence) -> dict[str, float]:
     shared = max(8 * shares[5] if len(shares) > 5 else 0, 3 * english)
     use = {}
     for language, share in word.frequency.items():
-        as_name = (word.given + word.family) * 0.1
-        if language in word.local or word.given > 1e-5:
-            as_name = max(as_name, 3e-5 if word.given > word.family else 3e-6, word.local.get(language, 0) * 5e-3)
+        as_name = max((word.given + word.family) * 0.1, word.local.get(language, 0) * 5e-3)
+        if language in word.local and word.given > word.family:
+            as_name = max(as_name, 4e-5)
         if language != "en" and share > shared + as_name:
             use[language] = share - as_name
     return use

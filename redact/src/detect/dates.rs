@@ -78,7 +78,7 @@ pub(super) fn find(scan: &mut Scan) {
     let mut at = 0;
     while at < text.len() {
         let is_numeral = text.shape(at) == Shape::Han && number(text, at).is_some();
-        if !text.is_digits(at) && !is_numeral {
+        if !text.is_digits(at) && !is_numeral && spelled_day(text, at).is_none() {
             at += 1;
         } else if let Some(mut date) = date_at(scan, at) {
             at = date.tokens.end;
@@ -130,12 +130,17 @@ fn birth_rule(scan: &Scan, date: &Date) -> Option<&'static str> {
     let has_time = text.folded(end) == "t" || (text.is_digits(end) && text.gap(end + 1) == ":");
     let is_event = text.has(start.wrapping_sub(1), Cue::LOCATIVE) || label.within(Cue::THING, 1);
     let is_prose = matches!(scan.place.setting, Setting::Reply | Setting::Prose) && scan.is_free(start);
-    (date.is_old && end - start > 1 && is_prose && !scan.is_wary && !has_time && !is_event)
+    let has_full_year =
+        date.tokens.clone().any(|at| full_year(text, at).is_some()) || text.gap(start + 1) == "/";
+    (date.is_old && has_full_year && end - start > 1 && is_prose && !scan.is_wary && !has_time && !is_event)
         .then_some("old date")
 }
 
 fn date_at(scan: &Scan, at: usize) -> Option<Date> {
     let text = scan.text;
+    if spelled_day(text, at).is_some() {
+        return with_month_name(text, at);
+    }
     east_asian(text, at).or_else(|| {
         let is_inside_number = text.is_digits(at.wrapping_sub(1))
             && matches!(text.gap(at), "." | "-" | ":")
@@ -148,6 +153,21 @@ fn date_at(scan: &Scan, at: usize) -> Option<Date> {
 fn part(text: &Text, at: usize, most: u8) -> Option<Part> {
     let value = text.folded(at).parse().ok().filter(|value| (1..=most).contains(value))?;
     (text.folded(at).len() <= 2).then(|| Part { bytes: text.bytes(&(at..at + 1)), value })
+}
+
+/// "Twelfth" or the "first" of "twenty-first", before "of"; and the day's first token.
+fn spelled_day(text: &Text, at: usize) -> Option<(usize, Part)> {
+    const DAYS: &str = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth \
+                        fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth twentieth";
+    (text.folded(at + 1) == "of").then_some(())?;
+    let units =
+        (1..).zip(DAYS.split(' ')).chain([(30, "thirtieth")]).find(|(_, day)| *day == text.folded(at))?.0;
+    let (first, value) = match text.folded(at.wrapping_sub(1)) {
+        "twenty" if units < 10 => (at - 1, 20 + units),
+        "thirty" if units == 1 => (at - 1, 31),
+        _ => (at, units),
+    };
+    Some((first, Part { bytes: text.bytes(&(first..at + 1)), value }))
 }
 
 fn full_year(text: &Text, at: usize) -> Option<u16> {
@@ -228,7 +248,7 @@ fn compact(scan: &Scan, at: usize) -> Option<Date> {
 
 /// "5th of April 1990", "5 de abril de 1990", "April 5, 1990" and 05APR90. `at` is the day.
 fn with_month_name(text: &Text, at: usize) -> Option<Date> {
-    let mut day = part(text, at, 31)?;
+    let (first, mut day) = spelled_day(text, at).or_else(|| Some((at, part(text, at, 31)?)))?;
     let is_near =
         |at: usize| matches!(text.gap(at), "" | " " | "-" | "/" | "." | ". " | ", " | "," | " '" | "º ");
     let skip = |at: usize, words: &[&str]| at + usize::from(words.contains(&text.folded(at)) && is_near(at));
@@ -244,10 +264,17 @@ fn with_month_name(text: &Text, at: usize) -> Option<Date> {
 
     let after = after_day.max(month + 1);
     let year_at = skip(after, &["de", "del", "of"]);
-    let is_tight = matches!(text.gap(year_at), "" | "-" | "/" | " '") && month > at;
+    let is_last =
+        text.starts_clause(year_at + 1) && text.gap(year_at + 1) != ":" && text.folded(year_at) > "31";
+    let is_tight = (matches!(text.gap(year_at), "" | "-" | "/" | " '") || is_last) && month > at;
     let year = if is_tight { any_year(text, year_at) } else { full_year(text, year_at) }
         .filter(|_| is_near(year_at));
-    let tokens = at.min(month)..if year.is_some() { year_at + 1 } else { after };
+    // In English, "2. May Smith" is an item of a list, and "Mei" a name.
+    let is_foreign_form = name.language > 0 || month > at && text.gap(month) == ". ";
+    if year.is_none() && is_foreign_form && text.languages.is_english() {
+        return None;
+    }
+    let tokens = first.min(month)..if year.is_some() { year_at + 1 } else { after };
     let month = Part { bytes: text.bytes(&(month..month + 1)), value };
     Some(Date { month_name: Some(name), ..date(tokens, year, month, day) })
 }

@@ -1,6 +1,7 @@
 //! What the words before a value say that it is.
 
 use super::Scan;
+use crate::document::Setting;
 use crate::lexicon::{Cue, Use};
 
 /// How far back a label is looked for, in half-words: a Chinese character counts one, and a word two.
@@ -34,6 +35,18 @@ impl Scan<'_> {
             }
             if text.has(before, Cue::LABELS) {
                 return Label { cue: self.meaning_of_label(before), distance };
+            }
+            // A bare "ID" is a person's if it is his or hers, or opens a line of a form and has letters too.
+            let is_persons = || {
+                matches!(text.folded(before.wrapping_sub(1)), "his" | "her")
+                    || text.starts_sentence(before) && text.shape(at).is_word() && text.gap(at) == ": "
+            };
+            if text.folded(before) == "id"
+                && distance == 0
+                && self.place.setting == Setting::Reply
+                && is_persons()
+            {
+                return Label { cue: Cue::ID, distance };
             }
             if !text.has(before, Cue::FILLER) {
                 distance += if text.shape(before).is_unspaced() { 1 } else { 2 };

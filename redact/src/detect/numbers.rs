@@ -132,11 +132,14 @@ fn by_scheme(scan: &Scan, figure: &Figure) -> Option<(Kind, &'static str)> {
     if figure.value.len() < 9 || figure.has_plus || scan.is_quantity(figure.tokens.start, figure.tokens.end) {
         return None;
     }
+    let (text, end) = (scan.text, figure.tokens.end);
+    let goes_on =
+        text.is_digits(end) && text.gap(end) == " " && Some(&text.folded(end).len()) == figure.sizes.last();
     let scheme = SCHEMES.iter().find(|scheme| match scheme.evidence {
         // One order number in a hundred has a card's first digits and check digit.
         Evidence::Valid if is_thing && figure.sizes.len() == 1 && scheme.kind != Kind::BankAccount => false,
         Evidence::Valid => scheme.is_valid(figure.value),
-        _ if is_thing || figure.label.within(Cue::PHONE | Cue::BANK, 0) => false,
+        _ if is_thing || goes_on || figure.label.within(Cue::PHONE | Cue::BANK | Cue::CARD, 0) => false,
         Evidence::Grouped(sizes) => figure.sizes == sizes && scheme.is_valid(figure.value),
         Evidence::Layout(sizes) => figure.sizes == sizes && scheme.has_shape(figure.value),
         Evidence::Label => false,
@@ -239,7 +242,7 @@ fn by_layout(scan: &Scan, figure: &Figure) -> Option<(Kind, &'static str)> {
         [_] if scan.is_wary || !(is_prose || is_mobile && scan.place.label.is_empty()) => false,
         [_] => {
             let is_national =
-                matches!(value.as_bytes(), [b'0', b'1'..=b'9', ..]) && (10..=12).contains(&digits);
+                matches!(value.as_bytes(), [b'0', b'1'..=b'9', ..]) && (9..=12).contains(&digits);
             let is_chinese = value.starts_with("861") && digits == 13;
             is_mobile || is_national || is_chinese || (digits == 10 && !value.starts_with(['0', '1']))
         }
@@ -259,7 +262,13 @@ fn is_series(figure: &Figure) -> bool {
     let starts_with_year =
         figure.sizes[0] == 4 && (figure.value.starts_with("19") || figure.value.starts_with("20"));
     let is_round = figure.value.ends_with("000") && !figure.value.starts_with('0');
-    starts_with_year || is_round || figure.sizes.iter().skip(1).filter(|&&size| size == 1).count() > 1
+    let has_thousands = figure.written.contains('.')
+        && figure.sizes[0] < 3
+        && figure.sizes[1..].iter().all(|&size| size == 3);
+    starts_with_year
+        || is_round
+        || has_thousands
+        || figure.sizes.iter().skip(1).filter(|&&size| size == 1).count() > 1
 }
 
 /// Free-call numbers are a company's, and an agent may have to give them out.

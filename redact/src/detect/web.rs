@@ -234,7 +234,7 @@ fn find_handle(scan: &mut Scan, at: usize) {
         .unwrap_or(at + 1);
     // Decorators, packages and JSON-LD keys: `@property`, `@scope/name`, `@type`.
     let is_word = end == at + 1 && text.tokens[at].word.is(Use::WORD) && text.name_odds(at) < -3.0;
-    let is_code = text.gap(end).starts_with(['(', '/']) && !gap.ends_with("/@");
+    let is_code = text.gap(end).starts_with(['(', '/', '@']) && !gap.ends_with("/@");
     let is_data = matches!(scan.place.setting, Setting::Key | Setting::Symbol | Setting::Schema);
     if !is_word && !is_code && !is_data && text.folded_all(&(at..end)).len() >= 3 {
         scan.report(at..end, Kind::Username, "handle");

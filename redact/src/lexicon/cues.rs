@@ -86,8 +86,8 @@ impl Cue {
 
 #[derive(Debug, Default)]
 struct Meanings {
-    always: Cue,
-    outside_english: Cue,
+    in_english: Cue,
+    elsewhere: Cue,
 }
 
 const LISTS: [&str; 3] =
@@ -107,10 +107,9 @@ static CUES: LazyLock<Phrases<Meanings>> = LazyLock::new(|| {
             let joined =
                 (is_key && phrase.len() > 6 && phrase.contains(' ')).then(|| phrase.replace(' ', ""));
             for spelling in [Some(phrase), joined.as_deref()].into_iter().flatten() {
-                match phrases.entry(spelling) {
-                    Some(meanings) if phrase.starts_with('~') => meanings.outside_english |= cue,
-                    Some(meanings) => meanings.always |= cue,
-                    None => {}
+                if let Some(meanings) = phrases.entry(spelling) {
+                    meanings.in_english |= if phrase.starts_with('~') { Cue::empty() } else { cue };
+                    meanings.elsewhere |= if phrase.starts_with('!') { Cue::empty() } else { cue };
                 }
             }
         }
@@ -121,7 +120,7 @@ static CUES: LazyLock<Phrases<Meanings>> = LazyLock::new(|| {
 /// Marks the longest phrases, from left to right.
 pub fn mark_cues(text: &mut Text) {
     let (cues, is_english) = (&*CUES, text.languages.is_english());
-    let meaning = |of: &Meanings| if is_english { of.always } else { of.always | of.outside_english };
+    let meaning = |of: &Meanings| if is_english { of.in_english } else { of.elsewhere };
     let mut at = 0;
     while at < text.len() {
         // The letters of PW1234567 are part of a number.

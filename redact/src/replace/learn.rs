@@ -266,6 +266,7 @@ impl Learner<'_> {
                         || text.shape(end - 1) == Shape::Upper && text.folded(end - 1).len() > 1
                 })
                 .unwrap_or(at + 1),
+            Kind::Name if self.rule == "spelled-out name" => whole.end,
             Kind::Name if shape.is_word() => until(&|next| {
                 let is_elided = text.gap(next) == "'" && text.folded(next - 1).len() == 1;
                 !text.shape(next).is_word()
@@ -312,7 +313,7 @@ impl Learner<'_> {
         }
         let is_postcode = self.kind == Kind::Address && digits.len() >= 5;
         self.issue(digits, if is_postcode { Reach::Case } else { Reach::Found }, |dice| {
-            stand_in::code(digits, None, &[], dice)
+            stand_in::digits(digits, dice)
         })
     }
 

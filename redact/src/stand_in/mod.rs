@@ -5,7 +5,7 @@ mod numbers;
 mod words;
 
 pub use birthday::Birthday;
-pub use numbers::{code, machine_address, ordinal_ending, phone, prefix_length, rotated, spoken};
+pub use numbers::{code, digits, machine_address, ordinal_ending, phone, prefix_length, rotated, spoken};
 pub use words::word;
 
 use crate::Kind;
@@ -85,6 +85,7 @@ pub fn another(kind: Kind, old: &str, dice: &mut Dice) -> String {
         Kind::IpAddress => machine_address(old, dice),
         _ if !value.contains(|c: char| c.is_ascii_digit()) => word(old, dice),
         Kind::Phone => pour(old, &phone(&value, dice)),
+        Kind::Name | Kind::Address | Kind::Email | Kind::Username if value == old => digits(old, dice),
         _ => pour(
             old,
             &code(

@@ -43,6 +43,11 @@ pub fn code(value: &str, scheme: Option<&Scheme>, fixed: &[(usize, String)], dic
     code
 }
 
+/// Other digits; more of them if a case has used up the numbers of this length.
+pub fn digits(value: &str, dice: &mut Dice) -> String {
+    code(&(value.to_owned() + if dice.is_crowded() { "0000" } else { "" }), None, &[], dice)
+}
+
 /// For a letter or up to three digits, which are too few to draw without clashes: one rotation for the whole case.
 pub fn rotated(value: &str, dice: &mut Dice) -> String {
     let Ok(number) = value.parse::<usize>() else {

@@ -151,6 +151,16 @@ proptest! {
     }
 
     #[test]
+    fn a_rescan_of_a_stored_case_changes_nothing(text in jumble()) {
+        let redactor = redactor();
+        let stored = Stored::of(&redactor, &[said(&text)]);
+        let mut ledger = stored.ledger.clone();
+        let again = redactor.rescan("case-1", &mut ledger, stored.event()).unwrap();
+        prop_assert_eq!(again.messages[0].text(), stored.text(0));
+        prop_assert_eq!(ledger, stored.ledger);
+    }
+
+    #[test]
     fn stand_ins_differ_from_each_other_and_from_every_original(
         pins in prop::collection::hash_set(1000..1400_u32, 1..120),
         case in "[a-z]{6}",

@@ -2,7 +2,8 @@
 
 use crate::{Stored, redactor, said};
 
-const FILES: [&str; 4] = [
+const FILES: [&str; 5] = [
+    include_str!("sentences/mixed.txt"),
     include_str!("sentences/english.txt"),
     include_str!("sentences/secrets.txt"),
     include_str!("sentences/european.txt"),

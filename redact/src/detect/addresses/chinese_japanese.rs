@@ -1,6 +1,6 @@
 //! Chinese and Japanese addresses, which run from the province down to the door with a marker after each part.
 
-use crate::Kind;
+use super::report;
 use crate::detect::Scan;
 use crate::lexicon::Cue;
 use crate::text::{Shape, Text};
@@ -33,7 +33,7 @@ pub(super) fn find(scan: &mut Scan) {
             false => places + numbers >= 3 || places > 0 && is_on_street || is_labelled || numbers >= 2,
         };
         if is_address {
-            scan.report(with_postcode(scan, start)..end, Kind::Address, "street address");
+            report(scan, with_postcode(scan, start)..end);
         }
         at = end.max(at + 1);
     }
@@ -53,7 +53,17 @@ fn is_house_number(text: &Text, at: usize) -> bool {
         is_in(text, at + 1, NUMBERED) && text.gap(at + 1).len() <= 1 && !is_in(text, at + 2, "线口台电键");
     let is_dashed =
         text.is_digits(at + 1) && text.gap(at + 1) == "-" && text.is(at.wrapping_sub(1), Shape::is_unspaced);
-    is_number(text, at) && (is_marked || is_dashed && text.is_digits(at))
+    (is_number(text, at) || text.folded(at).len() == 1 && is_in(text, at + 1, "座栋"))
+        && (is_marked || is_dashed && text.is_digits(at))
+}
+
+/// 西区みなとみらい2-3-1.
+fn is_between_ward_and_number(text: &Text, at: usize) -> bool {
+    let is_other = |at: &usize| !text.is(*at, |shape| shape == Shape::Hiragana);
+    let (before, after) = ((at.saturating_sub(7)..at).rfind(is_other), (at..at + 7).find(is_other));
+    before.zip(after).is_some_and(|(before, after)| {
+        after - before > 3 && is_in(text, before, "市区町") && text.is_digits(after)
+    })
 }
 
 fn is_name_part(scan: &Scan, at: usize) -> bool {
@@ -64,12 +74,18 @@ fn is_name_part(scan: &Scan, at: usize) -> bool {
     };
     scan.is_free(at)
         && match text.shape(at) {
-            Shape::Han => !GRAMMAR.contains(text.folded(at)) && !text.has(at, Cue::LABELS - Cue::THING),
+            Shape::Han => {
+                (!GRAMMAR.contains(text.folded(at))
+                    || text.folded(at) == "和" && (at + 1..at + 4).any(|at| is_in(text, at, "路街县区")))
+                    && !text.has(at, Cue::LABELS - Cue::THING)
+            }
             Shape::Hiragana => {
                 is_between_kanji()
                     || (at + 1..at + 4).any(|at| is_in(text, at, "市区")) && !text.has(at, Cue::FILLER)
+                    || is_between_ward_and_number(text, at)
             }
             Shape::Katakana | Shape::Digits | Shape::Upper => true,
+            Shape::Lower => text.folded(at).len() == 1,
             _ => false,
         }
 }
@@ -108,13 +124,16 @@ fn end_of(scan: &Scan, number: usize) -> (usize, usize) {
         {
             break;
         }
-        let is_counted = is_number(text, at) || text.shape(at) == Shape::Upper;
+        let is_counted = is_number(text, at) || text.shape(at).is_word();
         if is_counted && is_in(text, at + 1, NUMBERED) {
             at += 2;
             at += usize::from(is_in(text, at, "楼元目地室院馆"));
             (end, numbers) = (at, numbers + 1);
         } else {
-            let is_door = text.is_digits(at) && text.folded(at).len() <= 4 && !scan.is_quantity(at, at + 1);
+            let is_postcode = at == end && text.folded(at).len() == 6;
+            let is_door = text.is_digits(at)
+                && (text.folded(at).len() <= 4 || is_postcode)
+                && !scan.is_quantity(at, at + 1);
             let is_building = at > end + 1 && is_in(text, at, "苑园厦寓区场心") || text.is_glued(at);
             at += 1;
             if is_door || is_building {
@@ -125,12 +144,17 @@ fn end_of(scan: &Scan, number: usize) -> (usize, usize) {
     (end, numbers)
 }
 
-/// Takes in the 〒100-0001 before a Japanese address.
+/// Takes in the postcode before an address.
 fn with_postcode(scan: &Scan, start: usize) -> usize {
     let text = scan.text;
     let is_digits = |back: usize, length: usize| {
         let at = start.wrapping_sub(back);
         text.is_digits(at) && text.folded(at).len() == length && scan.is_free(at)
     };
-    if is_digits(2, 3) && is_digits(1, 4) && text.gap(start).len() <= 1 { start - 2 } else { start }
+    match text.gap(start).len() {
+        0 | 1 if is_digits(2, 3) && is_digits(1, 4) => start - 2,
+        0 | 1 if is_digits(1, 5) || is_digits(1, 6) => start - 1,
+        1 if is_digits(1, 3) => start - 1,
+        _ => start,
+    }
 }

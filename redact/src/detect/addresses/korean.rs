@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::Kind;
+use super::report;
 use crate::detect::Scan;
 use crate::lexicon::Cue;
 use crate::text::{Shape, Text};
@@ -59,13 +59,7 @@ pub(super) fn find(scan: &mut Scan) {
             (0 | 1, None) => false,
             (_, None) => is_town(text, &words[at]) && is_labelled(),
         };
-        if is_address
-            && scan.report(
-                with_postcode(scan, start)..tail.unwrap_or(area_end),
-                Kind::Address,
-                "street address",
-            )
-        {
+        if is_address && report(scan, with_postcode(scan, start)..tail.unwrap_or(area_end)) {
             at += areas;
         }
         at += 1;
@@ -143,9 +137,9 @@ fn tail_end(scan: &Scan, words: &[Range<usize>], after_street: bool) -> Option<u
         let digits_end = word.clone().find(|&at| !text.is_digits(at)).unwrap_or(word.end);
         let is_aside = gap.ends_with('(') && end.is_some() && is_area(text, word);
         // 제12호 numbers a document, and 산47-3 a hillside lot.
-        let is_lot = text.folded(word.start) == "산"
-            && word.len() > 1
-            && (word.start + 1..word.end).all(|at| text.is_digits(at));
+        let lot = word.clone().find(|&at| text.is_digits(at)).unwrap_or(word.start);
+        let is_lot = matches!(text.folded_all(&(word.start..lot)), "산" | "지하")
+            && (lot..word.end).all(|at| text.is_digits(at));
         let is_flat = end.is_some() && digits_end == word.end && word.len() == 2;
         if text.folded(word.start) == "제" && text.folded(word.start + 1).len() == 4 {
             break;

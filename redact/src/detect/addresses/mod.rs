@@ -7,7 +7,10 @@ mod western;
 pub use korean::PROVINCES;
 pub use western::street_ending;
 
-use super::Scan;
+use std::ops::Range;
+
+use super::{Claim, Scan};
+use crate::Kind;
 use crate::document::Setting;
 use crate::text::Shape;
 
@@ -23,4 +26,17 @@ pub(super) fn find(scan: &mut Scan) {
         chinese_japanese::find(scan);
     }
     western::find(scan);
+}
+
+/// A stand-in keeps words such as "Flat" and has short numbers that no ledger lists, so in redacted text what reads
+/// as an address beside a stand-in is the rest of one.
+fn report(scan: &mut Scan, tokens: Range<usize>) -> bool {
+    let is_beside_stand_in = [(tokens.start.wrapping_sub(1), tokens.start), (tokens.end, tokens.end)]
+        .iter()
+        .any(|&(neighbour, gap)| {
+            scan.is_wary
+                && scan.claims.get(neighbour) == Some(&Claim::Replaced)
+                && scan.text.gap(gap).len() <= 1
+        });
+    !is_beside_stand_in && scan.report(tokens, Kind::Address, "street address")
 }

@@ -55,9 +55,14 @@ fn is_labelled_account(scan: &Scan, tokens: Range<usize>) -> bool {
             && text.is_digits(first)
             && text.folded(first).len() >= 5
             && !label.cue.contains(Cue::WEAK);
-        let is_given = is_stated
-            && is_odd_word
-            && (text.starts_clause(tokens.end) || text.tokens[first].word.is(Use::UNLISTED));
+        let is_invented = text.tokens[first].word.is(Use::UNLISTED)
+            && (is_stated || !label.cue.contains(Cue::WEAK) && text.languages.is_english());
+        let is_paired = text.has(tokens.end, Cue::PASSWORD)
+            && !label.cue.contains(Cue::WEAK)
+            && !text.tokens[first].word.is(Use::FREQUENT)
+            && !text.starts_clause(first);
+        let is_given =
+            is_paired || is_odd_word && (is_invented || is_stated && text.starts_clause(tokens.end));
         if is_compound && !text.is_digits(first) || is_number || is_given {
             return true;
         }

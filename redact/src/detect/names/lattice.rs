@@ -16,6 +16,7 @@ const LONGEST_RUN: usize = 256;
 /// Costs are negative log-probabilities.
 const UNKNOWN_CHARACTER: f32 = 15.0;
 const RARE_IN_GIVEN_NAME: f32 = 11.0;
+const HIRAGANA_GIVEN_NAME: f32 = 14.0;
 const ANY_NAME: f32 = 5.0;
 const NEVER: f32 = f32::INFINITY;
 
@@ -35,6 +36,7 @@ pub(super) fn find(scan: &mut Scan) {
     if text.source.is_ascii() {
         return;
     }
+    find_transcribed_names(scan);
     let is_japanese = has(&[Shape::Hiragana, Shape::Katakana]);
     let mut first = 0;
     while first < text.len() {
@@ -156,10 +158,21 @@ fn evidence(scan: &Scan, tokens: &Range<usize>, run: &Range<usize>, language: Ea
     let is_all = scan.place.setting == Setting::Reply && !scan.is_wary && scan.is_all_that_is_said(tokens);
     let is_data = scan.place.setting == Setting::Key
         || scan.place.setting == Setting::Field && scan.place.label.contains(Cue::THING);
+    let splits_katakana = |at: usize| {
+        [at.wrapping_sub(1), at].iter().all(|&at| text.is(at, |shape| shape == Shape::Katakana))
+            && text.gap(at).is_empty()
+    };
+    let is_inside_loanword = splits_katakana(start) || splits_katakana(end);
     let by_form = match (language, form, tokens.len()) {
         (EastAsian::Chinese, Form::Family, _) if is_familiar_prefix(text, start.wrapping_sub(1)) => 4.0,
         (_, Form::Family | Form::Given, 1) if before < 8.0 && after < 5.0 => -NEVER,
-        (EastAsian::Japanese, Form::Family, _) => -2.0,
+        (EastAsian::Japanese, _, _) if is_inside_loanword => -NEVER,
+        (EastAsian::Japanese, _, _)
+            if text.shape(end - 1) == Shape::Hiragana && after < 2.0 && !is_word_end =>
+        {
+            -6.0
+        }
+        (EastAsian::Japanese, Form::Family, _) => -0.5,
         (EastAsian::Korean, Form::Family, _) => {
             if after < 5.0 {
                 -6.0
@@ -170,7 +183,7 @@ fn evidence(scan: &Scan, tokens: &Range<usize>, run: &Range<usize>, language: Ea
         (_, Form::Family, _) => -1.0,
         (_, Form::Given, _) => -4.0,
         (EastAsian::Korean, Form::Full, 2) => -5.0,
-        (_, Form::Full, 2) => -2.0,
+        (_, Form::Full, 2) => -1.0,
         _ => 0.0,
     };
     let by_position = if is_all {
@@ -237,7 +250,10 @@ impl Lattice {
                 self.language.given_letter_costs(self.letters[at])[position].min(RARE_IN_GIVEN_NAME)
             }
         };
+        let is_hiragana =
+            self.letters[start..start + length].iter().all(|letter| ('ぁ'..='ゖ').contains(letter));
         let unlisted = match length {
+            2 | 3 if is_hiragana => HIRAGANA_GIVEN_NAME,
             1 => letter(start, 2) + 1.2,
             2 => letter(start, 0) + letter(start + 1, 1) + 0.5,
             _ => NEVER,
@@ -246,7 +262,27 @@ impl Lattice {
     }
 }
 
-/// Names that no list of family names covers: a katakana or Thai word beside a cue, and 约翰·史密斯.
+/// 约翰·史密斯: foreign names in Chinese are written with a dot, in characters that are kept for their sound.
+fn find_transcribed_names(scan: &mut Scan) {
+    const SOUNDS: &str = "阿埃艾爱安奥巴保贝本比彼波伯博布查达大戴丹道德得迪蒂丁顿多厄恩尔法菲费芬夫弗福佛盖戈格根古哈海汉翰赫亨胡华霍基吉加杰金卡凯康科柯克肯库拉莱兰朗劳勒雷里理丽利莉列林琳隆卢鲁路伦罗洛马玛迈麦曼梅蒙米密摩莫默姆穆娜纳奈南内尼妮纽诺欧帕佩皮普奇齐乔切琼瑞萨塞赛桑瑟森沙莎圣施什史斯丝松苏索塔泰坦汤特提图托瓦万威维韦卫温文沃乌伍西希肖谢辛休逊雅亚扬耶伊因尤约泽扎詹兹佐";
+    let text = scan.text;
+    for dot in
+        (1..text.len()).filter(|&at| text.shape(at) == Shape::Han && matches!(text.gap(at), "·" | "•" | "‧"))
+    {
+        let is_sound = |at: &usize| {
+            scan.is_free(*at) && text.shape(*at) == Shape::Han && SOUNDS.contains(text.folded(*at))
+        };
+        let (before, after) = (
+            (0..dot).rev().take(8).take_while(is_sound).count(),
+            (dot..text.len()).take(16).take_while(is_sound).count(),
+        );
+        if before >= 2 && after >= 2 {
+            scan.report(dot - before..dot + after, Kind::Name, "name tagger");
+        }
+    }
+}
+
+/// Names that no list of family names covers: a katakana or Thai word beside a cue.
 fn find_foreign_names(scan: &mut Scan, run: Range<usize>) {
     let text = scan.text;
     let mut first = run.start;

@@ -15,7 +15,7 @@ use std::ops::Range;
 use super::Scan;
 use crate::Kind;
 use crate::document::Setting;
-use crate::lexicon::{Cue, Use};
+use crate::lexicon::{Cue, Use, Word};
 use crate::text::Shape;
 
 /// The log-odds above which a candidate is a name.
@@ -25,6 +25,7 @@ const WARY_THRESHOLD: f32 = 4.0;
 pub(super) fn find(scan: &mut Scan) {
     accounts::find(scan);
     find_form_fields(scan);
+    find_spelled_out(scan);
     spaced::find(scan);
     lattice::find(scan);
 }
@@ -73,6 +74,31 @@ fn find_form_fields(scan: &mut Scan) {
     }
 }
 
+/// "That is K-O-W-A-L".
+fn find_spelled_out(scan: &mut Scan) {
+    let text = scan.text;
+    let is_letter = |at: usize| text.folded(at).len() == 1 && text.shape(at).is_word();
+    let mut first = 0;
+    while first < text.len() {
+        let is_next = |at: usize| {
+            is_letter(at) && is_letter(at - 1) && matches!(text.gap(at), "-" | " " | ", " | " - ")
+        };
+        let end = (first + 1..text.len()).find(|&at| !is_next(at)).unwrap_or(text.len());
+        if (4..=24).contains(&(end - first)) {
+            let letters = text.folded_all(&(first..end));
+            let is_asked = (first.saturating_sub(6)..first).any(|at| {
+                text.has(at, Cue::PERSON_NAME | Cue::INTRODUCTION) || text.folded(at).starts_with("spel")
+            });
+            let odds =
+                Word::look_up(letters).name_odds(letters, text.languages) + if is_asked { 6.0 } else { 0.0 };
+            if odds > scan.name_threshold() {
+                scan.report(first..end, Kind::Name, "spelled-out name");
+            }
+        }
+        first = end;
+    }
+}
+
 impl Scan<'_> {
     fn name_threshold(&self) -> f32 {
         if self.is_wary { WARY_THRESHOLD } else { THRESHOLD }
@@ -98,7 +124,14 @@ impl Scan<'_> {
             let owner = text.phrase(label).start.wrapping_sub(1);
             let is_of_thing =
                 text.has(owner, Cue::THING) && !matches!(text.folded(owner), "booking" | "reservation");
-            return if is_of_thing && !text.starts_clause(owner + 1) { -2.0 } else { 5.5 };
+            // "Nombre de archivo" is the name of a thing too.
+            let is_of_what_follows = (label + 1..=first)
+                .any(|at| matches!(text.folded(at), "de" | "del" | "di" | "do" | "da" | "du" | "of" | "van"));
+            return match (is_of_thing && !text.starts_clause(owner + 1), is_of_what_follows) {
+                (true, _) => -2.0,
+                (_, true) if text.shape(first) == Shape::Lower => 0.0,
+                _ => 5.5,
+            };
         }
         if !is_cut_off && text.has(label, Cue::ROLE) {
             return if is_field { 5.0 } else { 3.5 };

@@ -60,6 +60,7 @@ impl Tagger<'_, '_> {
         let mut odds = part.odds + before + self.evidence_of_setting();
         let mut best: Option<(f32, usize)> = None;
         let (opening, mut step) = (part.odds, 0.0);
+        let mut is_anchored = before >= 3.0 || self.is_anchor(&part);
         for parts in 1..=MOST_PARTS {
             let end = part.tokens.end;
             let total = odds + self.evidence_around(first..end, &part, parts, before);
@@ -68,7 +69,10 @@ impl Tagger<'_, '_> {
                     && text.shape(part.main) == Shape::Upper
                     && text.folded(part.main) != "i"
                     && (text.gap(end).starts_with('.') || text.starts_clause(end));
-            if is_whole && best.is_none_or(|(best, _)| total > best) {
+            if is_whole
+                && (is_anchored || parts == 1 || scan.is_all_that_is_said(&(first..end)))
+                && best.is_none_or(|(best, _)| total > best)
+            {
                 best = Some((total, end));
             }
             let Some(next) = self.next_part(&part) else { break };
@@ -85,6 +89,7 @@ impl Tagger<'_, '_> {
             }
             step = next.odds + link;
             odds += step;
+            is_anchored |= self.is_anchor(&next);
             if parts == 1 {
                 odds +=
                     (-(opening + link)).max(0.0) + if before > -7.0 { (-before / 2.0).max(0.0) } else { 0.0 };
@@ -99,6 +104,17 @@ impl Tagger<'_, '_> {
         (odds > scan.name_threshold() && !is_of_institution).then_some(first..end)
     }
 
+    /// Without a cue, a name of several words needs one that is likely by itself.
+    fn is_anchor(&self, part: &Part) -> bool {
+        let text = self.scan.text;
+        let word = text.tokens[part.main].word;
+        match text.shape(part.main) {
+            Shape::Title => part.odds > -2.5 || word.is(Use::GIVEN) && part.odds > -5.0,
+            Shape::Lower if !text.languages.is_english() => word.is(Use::GIVEN) && part.odds > 0.0,
+            _ => word.is_listed_name() && part.odds > -1.5,
+        }
+    }
+
     fn part_at(&self, first: usize, is_first: bool) -> Option<Part> {
         let (scan, text) = (&*self.scan, self.scan.text);
         let mut main = first;
@@ -110,11 +126,13 @@ impl Tagger<'_, '_> {
             || text.is_joined_by(end, &["."])
                 && text.shape(end) == Shape::Lower
                 && text.folded(main).len() > 1;
-        let is_contraction = text.gap(end) == "'" && text.folded(end) == "t";
+        // "Don't" and "nell'ordine", but not "Don's".
+        let is_contraction = text.gap(end) == "'"
+            && (text.folded(end) == "t" || text.folded(end).len() > 2 && text.shape(main) == Shape::Lower);
         let is_grammar = text.shape(main) == Shape::Lower
             && text.has(main, Cue::ANY_NAME | Cue::PERSON_NAME | Cue::AND | Cue::STATE | Cue::ROLE)
             && text.name_odds(main) < -4.5;
-        let is_region = text.has(main, Cue::REGION) && text.phrase(main).len() > 1;
+        let is_region = text.has(main, Cue::REGION | Cue::THING) && text.phrase(main).len() > 1;
         if end - main > 3
             || is_region
             || is_inside_id
@@ -152,9 +170,19 @@ impl Tagger<'_, '_> {
         let word = text.tokens[at].word;
         let letters = text.folded(at).chars().count();
         let is_ordinary = word.is_ordinary(text.languages);
+        let is_foreign = !text.languages.is_english();
         let by_case = match text.shape(at) {
+            // Outside English the lexicon knows fewer of the ordinary words.
+            Shape::Title
+                if is_foreign
+                    && word.is(Use::UNLISTED)
+                    && (text.starts_sentence(at) || text.languages.capitalises_nouns()) =>
+            {
+                -2.0
+            }
             Shape::Title if text.starts_sentence(at) => 0.0,
             Shape::Title if word.is(Use::PROPER) || text.languages.capitalises_nouns() && is_ordinary => 0.0,
+            Shape::Title if is_ordinary && is_foreign && word.is_listed_name() => 5.0,
             Shape::Title if is_ordinary => 3.0,
             Shape::Title => 1.5,
             Shape::Upper
@@ -164,8 +192,11 @@ impl Tagger<'_, '_> {
             {
                 -4.0
             }
+            Shape::Upper if is_foreign || word.is(Use::UNLISTED) => -2.5,
             Shape::Upper => -1.0,
+            Shape::Lower if is_foreign && text.shape(0) != Shape::Lower => -4.5,
             Shape::Lower if self.uses_capitals => -2.5,
+            Shape::Lower if is_foreign && !word.is(Use::GIVEN) => -2.5,
             Shape::Lower | Shape::Caseless if word.is(Use::UNLISTED | Use::FREQUENT) => -1.0,
             _ => 0.0,
         };
@@ -211,11 +242,16 @@ impl Tagger<'_, '_> {
             (Shape::Title, Shape::Title) => 1.0,
             (Shape::Title | Shape::Upper, Shape::Lower) => -1.5,
             (Shape::Lower, Shape::Title | Shape::Upper) => -3.0,
+            // Two words that might be names do not make each other so.
+            (Shape::Lower, Shape::Lower) if !word.is_listed_name() && following.is(Use::UNLISTED) => -2.0,
+            (Shape::Lower, Shape::Lower) if !word.is(Use::GIVEN) && text.name_odds(part.main) < 0.0 => -2.0,
             (Shape::Lower, Shape::Lower) if self.uses_capitals => 2.0,
             _ => 0.0,
         };
-        let is_hyphenated =
-            text.gap(next.tokens.start) == "-" && next_shape == Shape::Lower && !following.is(Use::ENGLISH);
+        let is_hyphenated = text.gap(next.tokens.start) == "-"
+            && next_shape == Shape::Lower
+            && !following.is(Use::ENGLISH)
+            && (word.is_listed_name() || shape == Shape::Title);
         by_order + by_case + if is_hyphenated { 5.0 } else { 0.0 }
     }
 
@@ -252,6 +288,9 @@ impl Tagger<'_, '_> {
             } else {
                 5.0
             };
+        } else if end == text.len() && text.gap(tokens.start).contains('\n') && word.is(Use::GIVEN) {
+            // A signature.
+            odds += 3.5;
         } else if is_own_line(tokens.start)
             && (is_own_line(end) || text.gap(end).starts_with(':'))
             && !word.is(Use::WORD)
@@ -315,13 +354,18 @@ fn is_prefix(text: &Text, at: usize, is_first: bool) -> bool {
     if !text.is(at + 1, Shape::is_word) {
         return false;
     }
-    let is_elided = matches!(text.folded(at), "o" | "d")
+    let is_elided = matches!(text.folded(at), "o" | "d" | "n" | "m")
         && text.gap(at + 1) == "'"
-        && (text.shape(at) == Shape::Upper || !is_first || text.folded(at) == "o");
+        && (text.folded(at) == "o"
+            || text.shape(at + 1) == Shape::Title && (text.shape(at) == Shape::Upper || !is_first));
     let leads_to_name = || {
         text.shape(at + 1) != Shape::Lower || text.has(at + 1, Cue::PARTICLE) || text.name_odds(at + 1) > -1.0
     };
     let may_open = !is_first
+        || text.shape(at) == Shape::Caseless
+        || matches!(text.folded(at), "van" | "von")
+            && text.has(at + 1, Cue::PARTICLE)
+            && text.languages.is_english()
         || text.shape(at) == Shape::Title
             && (!text.starts_sentence(at)
                 || text.tokens[at].word.is(Use::GIVEN) && text.languages.is_english())

@@ -51,6 +51,9 @@ pub(in crate::detect) fn find_by_label(scan: &mut Scan) {
 fn find_value(scan: &mut Scan, from: usize, cue: Cue) -> bool {
     let text = scan.text;
     let is_scheme = cue.contains(Cue::TOKEN) && text.folded(from) == "basic";
+    if is_scheme {
+        scan.claim(from..from + 1, Claim::Kept);
+    }
     let direct = scan.past_fillers(from + usize::from(is_scheme));
     let reach = if cue.contains(Cue::WEAK) {
         1
@@ -89,7 +92,12 @@ fn find_value(scan: &mut Scan, from: usize, cue: Cue) -> bool {
             };
             is_secret.then_some(bytes)
         };
-        if let Some(bytes) = found {
+        if let Some(mut bytes) = found {
+            // Only the start of a very long value was looked at.
+            if bytes.len() + 4 >= LONGEST_PASSWORD {
+                let is_part = |byte: &u8| byte.is_ascii_alphanumeric() || b"+/_-.".contains(byte);
+                bytes.end += text.source[bytes.end..].bytes().take_while(is_part).count();
+            }
             return scan.report_bytes(bytes, Kind::Secret, "label".into());
         }
         if text.has(at, Cue::THING | Cue::PHONE | Cue::CARD | Cue::USERNAME | Cue::SECRETS) {
@@ -119,10 +127,7 @@ fn value_at(scan: &Scan, at: usize) -> Range<usize> {
             || (in_query && matches!(c, '&' | ';'))
             || Shape::of(c).is_some_and(Shape::is_unspaced)
     };
-    let run = match rest.find(ends) {
-        Some(length) => &rest[..length],
-        None => text.source[start..].split(ends).next().unwrap_or_default(),
-    };
+    let run = rest.split(ends).next().unwrap_or_default();
     let run = run.trim_end_matches(['.', ',', ';', ':', '?', ')', ']', '}', '\'']);
     start..start + if is_emphasis { run.trim_end_matches('*') } else { run }.len()
 }

@@ -24,6 +24,11 @@ pub(super) fn has_flat_or_postcode(scan: &Scan, at: usize) -> bool {
     let is_town = text.is(at + 1, Shape::is_capitalised)
         && text.gap(at + 1) == " "
         && !text.tokens[at + 1].word.is(Use::ENGLISH);
+    let is_place = || {
+        text.is(at, |shape| shape == Shape::Title)
+            && text.tokens[at].word.is(Use::PLACE)
+            && !text.languages.is_english()
+    };
     let is_own_line = text.gap(at).contains([',', '\n']);
     let tail = || at..end_of(scan, at);
     let ends_in_postcode = || {
@@ -34,7 +39,20 @@ pub(super) fn has_flat_or_postcode(scan: &Scan, at: usize) -> bool {
     };
     is_flat
         || is_own_line
-            && (text.is_digits(at) && matches!(text.folded(at).len(), 4 | 5) && is_town || ends_in_postcode())
+            && (text.is_digits(at) && matches!(text.folded(at).len(), 4 | 5) && is_town
+                || ends_in_postcode()
+                || is_place())
+}
+
+/// Russian addresses begin with the town: "г. Тверь, ул. …".
+fn is_russian_town(text: &Text, at: usize) -> bool {
+    let is_marked = text.gap(at) == ". "
+        && matches!(text.folded(at.wrapping_sub(1)), "г" | "п" | "с" | "д" | "к" | "пос" | "ст" | "м");
+    let is_cyrillic = text.folded(at).starts_with(|c| ('а'..='я').contains(&c));
+    text.shape(at) == Shape::Title
+        && is_cyrillic
+        && at > 0
+        && (is_marked || text.has(at - 1, Cue::ADDRESS | Cue::LOCATIVE))
 }
 
 /// Takes in the flat and numbers that come before the street.
@@ -43,6 +61,14 @@ pub(super) fn start_of(scan: &Scan, mut start: usize) -> usize {
     for _ in 0..4 {
         let is_adjacent = matches!(text.gap(start), " " | ", " | "-" | "/" | "\n" | ",\n");
         let mut before = start.wrapping_sub(1);
+        if text.has(before, Cue::UNIT)
+            && scan.is_free(before)
+            && text.is_digits(start)
+            && matches!(text.gap(start), " " | ". " | "." | ": " | " #")
+        {
+            start = text.phrase(before).start;
+            continue;
+        }
         if !is_adjacent || !scan.is_free(before) {
             break;
         }
@@ -52,7 +78,10 @@ pub(super) fn start_of(scan: &Scan, mut start: usize) -> usize {
             && text.has(before.wrapping_sub(1), Cue::UNIT)
             && scan.is_free(before - 1)
         {
-            start = before - 1;
+            start = text.phrase(before - 1).start;
+        } else if text.gap(start) == ", " && is_russian_town(text, before) {
+            start = before
+                - usize::from(text.gap(before) == ". " && text.folded(before - 1).chars().count() <= 3);
         } else if is_number && !text.gap(start).contains([',', '\n']) && !scan.is_quantity(before, start) {
             start = before;
         } else {
@@ -71,7 +100,10 @@ pub(super) fn end_of(scan: &Scan, core_end: usize) -> usize {
         let is_abbreviation =
             is_near(text, at) || gap.contains(',') || text.has(at - 1, Cue::STREETS) && gap.contains('\n');
         let is_stop = gap.contains('.') && !is_abbreviation;
-        let is_separator = gap.chars().all(|c| " ,.-/#\n\r'º°ª>".contains(c))
+        // "No:5", and the province of "Pavia (PV)".
+        let is_marked = gap == ":" && text.has(at - 1, Cue::UNIT)
+            || gap == " (" && text.shape(at) == Shape::Upper && text.folded(at).len() == 2;
+        let is_separator = (is_marked || gap.chars().all(|c| " ,.-/#\n\r'º°ª>".contains(c)))
             && gap.len() <= 8
             && (gap.matches('\n').count() <= 1
                 || text.has(at, Cue::REGION) && text.is_digits(text.phrase(at).end));
@@ -93,11 +125,13 @@ pub(super) fn end_of(scan: &Scan, core_end: usize) -> usize {
         } else if shape == Shape::Digits {
             let counts_something = text.gap(at + 1) == " "
                 && text.is(at + 1, |next| next == Shape::Lower)
-                && text.tokens[at + 1].word.is(Use::ENGLISH);
+                && text.tokens[at + 1].word.is(Use::ENGLISH)
+                && !text.has(at + 1, Cue::AND | Cue::FILLER | Cue::LOCATIVE)
+                && !gap.contains('#');
             let is_item = gap.contains('\n') && text.gap(at + 1).starts_with(['.', ')']);
             !scan.is_quantity(at, at + 1)
                 && !is_item
-                && text.folded(at).len() <= 7
+                && text.folded(at).len() <= 8
                 && (!counts_something
                     || text.folded(at).len() >= 4
                     || text.has(at - 1, Cue::UNIT)
@@ -107,8 +141,9 @@ pub(super) fn end_of(scan: &Scan, core_end: usize) -> usize {
         } else if shape == Shape::Lower {
             let is_town = word.is(Use::PLACE) && !word.is(Use::FREQUENT)
                 || !word.is_ordinary(text.languages) && text.name_odds(at) > -6.0;
-            let is_state =
-                text.folded(at).len() <= 3 && text.is_digits(at + 1) && text.folded(at + 1).len() >= 4;
+            let is_state = text.folded(at).len() <= 3
+                && text.is_digits(at + 1)
+                && (text.folded(at + 1).len() >= 4 || text.is_glued(at + 1));
             is_town
                 || is_state
                 || text.has(at, Cue::REGION) && text.folded(at) != "us"

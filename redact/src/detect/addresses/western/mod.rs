@@ -6,17 +6,58 @@ use std::ops::Range;
 
 use extent::{end_of, has_flat_or_postcode, is_unit, is_unit_word, start_of};
 
-use crate::Kind;
+use super::report;
 use crate::detect::{Scan, dates};
 use crate::lexicon::{Cue, Use};
 use crate::text::{Shape, Text};
 
 /// Endings that make one word of a street's name.
-const STREET_ENDINGS: [&str; 38] = [
-    "strasse", "str", "weg", "gasse", "platz", "allee", "damm", "ufer", "ring", "steig", "straat", "laan",
-    "plein", "gracht", "kade", "dijk", "singel", "dreef", "vej", "gade", "straede", "vaenget", "vagen",
-    "gatan", "grand", "stigen", "veien", "vegen", "gata", "vei", "tie", "katu", "kuja", "polku", "vegur",
-    "braut", "straeti", "utca",
+const STREET_ENDINGS: [&str; 45] = [
+    "boulevard",
+    "hof",
+    "pad",
+    "baan",
+    "steeg",
+    "torget",
+    "plads",
+    "strasse",
+    "str",
+    "weg",
+    "gasse",
+    "platz",
+    "allee",
+    "damm",
+    "ufer",
+    "ring",
+    "steig",
+    "straat",
+    "laan",
+    "plein",
+    "gracht",
+    "kade",
+    "dijk",
+    "singel",
+    "dreef",
+    "vej",
+    "gade",
+    "straede",
+    "vaenget",
+    "vagen",
+    "gatan",
+    "grand",
+    "stigen",
+    "veien",
+    "vegen",
+    "gata",
+    "vei",
+    "tie",
+    "katu",
+    "kuja",
+    "polku",
+    "vegur",
+    "braut",
+    "straeti",
+    "utca",
 ];
 const LONGEST_STREET: usize = 6;
 
@@ -33,7 +74,7 @@ pub(super) fn find(scan: &mut Scan) {
         at = match core {
             Some(core) => {
                 let whole = start_of(scan, core.start)..end_of(scan, with_cross_street(scan, core.end));
-                scan.report(whole.clone(), Kind::Address, "street address");
+                report(scan, whole.clone());
                 whole.end.max(at + 1)
             }
             None => at + 1,
@@ -83,8 +124,9 @@ fn name_then_kind(scan: &Scan, kind: usize) -> Option<Range<usize>> {
     }
     let is_both_capitalised = is_capitalised && text.shape(kind).is_capitalised();
     if let Some(number) = number {
-        let is_followed =
-            is_unit(scan, kind + 1) || text.gap(kind + 1) == ", " && end_of(scan, kind + 1) > kind + 2;
+        let is_followed = is_unit(scan, kind + 1)
+            || start_of(scan, number) + 1 < number
+            || text.gap(kind + 1) == ", " && end_of(scan, kind + 1) > kind + 2;
         let is_named = (first..kind).any(|at| !scan.is_plain_word(at));
         return (is_certain || is_both_capitalised || is_introduced || is_followed || is_named)
             .then_some(number..kind + 1);
@@ -94,7 +136,10 @@ fn name_then_kind(scan: &Scan, kind: usize) -> Option<Range<usize>> {
         .rev()
         .take_while(|&at| text.shape(at).is_capitalised() || !scan.is_plain_word(at))
         .last()?;
-    match number_end(scan, kind + 1).filter(|_| {
+    // Turkish names the quarter and then the street: "Atatürk Mah. Gül Sok. No:5".
+    let street = (kind + 2..kind + 5).find(|&next| text.has(next, Cue::STREET_LAST));
+    let last = street.filter(|_| text.folded(kind).starts_with("mah")).unwrap_or(kind);
+    match number_end(scan, last + 1 + usize::from(is_unit(scan, last + 1))).filter(|_| {
         is_certain
             && (is_capitalised || !text.tokens[kind].word.is(Use::ENGLISH) && text.folded(kind).len() > 1)
     }) {
@@ -135,6 +180,11 @@ fn kind_then_name(scan: &Scan, kind: usize) -> Option<Range<usize>> {
     }
     let is_capitalised = (kind + 1..end).any(|at| text.shape(at) == Shape::Title);
     let after = number_end(scan, end + usize::from(is_unit(scan, end)));
+    // "1200 El Camino Real".
+    let is_after_name = text.is(kind.wrapping_sub(1), |shape| shape == Shape::Title)
+        && text.gap(kind) == " "
+        && text.shape(kind) == Shape::Title;
+    let number = number.or_else(|| house_number_before(scan, kind.checked_sub(1).filter(|_| is_after_name)?));
     let is_address = match (number, after) {
         _ if is_english && text.shape(kind) == Shape::Lower && !is_introduced => false,
         (None, None) => is_capitalised && is_introduced,
@@ -192,7 +242,12 @@ fn number_then_name(scan: &Scan, number: usize) -> Option<Range<usize>> {
         is_near(text, at) && text.is(at, Shape::is_capitalised) && scan.is_free(at) && !is_unit_word(text, at)
     };
     let end = (name..).take(LONGEST_STREET).find(|&at| !is_name(at))?;
-    let is_vouched = || scan.label_before(number).within(Cue::ADDRESS, 0) || has_flat_or_postcode(scan, end);
+    let is_foreign = || (name..end).any(|at| !text.tokens[at].word.is(Use::ENGLISH));
+    let is_vouched = || {
+        scan.label_before(number).within(Cue::ADDRESS, 0)
+            || is_introduced(scan, number) && is_foreign()
+            || has_flat_or_postcode(scan, end)
+    };
     // A word for street makes a better core, and comes up in its turn.
     let has_kind = (name + 1..=end).any(|at| text.has(at, Cue::STREET_LAST));
     (end > name && !has_kind && !dates::is_month(text, name) && is_vouched()).then_some(number..end)
@@ -271,7 +326,7 @@ fn is_introduced(scan: &Scan, at: usize) -> bool {
 
 fn is_near(text: &Text, at: usize) -> bool {
     let after_abbreviation = || {
-        text.folded(at - 1).len() <= 4
+        text.folded(at - 1).chars().count() <= 4
             && (text.has(at - 1, Cue::STREETS | Cue::UNIT | Cue::LINK | Cue::TITLE)
                 || text.folded(at - 1).chars().count() == 1)
     };
@@ -294,16 +349,24 @@ fn is_street_word(scan: &Scan, at: usize) -> bool {
             | Cue::FILLER,
     );
     let is_letter_of_number = text.is_glued(at) && text.folded(at).len() == 1;
-    let is_word = text.shape(at).is_word() && !is_letter_of_number;
+    let is_word = text.shape(at).is_word()
+        && !is_letter_of_number
+        && (!text.has(at, Cue::ADDRESS) || text.has(at, Cue::WEAK));
     scan.is_free(at)
         && (is_ordinal
             || is_word && (!is_grammar || text.shape(at).is_capitalised() && !text.starts_sentence(at)))
 }
 
+fn is_flat_above(text: &Text, at: usize) -> bool {
+    (2..=3).any(|back| text.has(at.wrapping_sub(back), Cue::UNIT))
+}
+
 /// The first token of a house number that ends just before token `at`.
 fn house_number_before(scan: &Scan, at: usize) -> Option<usize> {
     let text = scan.text;
-    let mut number = at.checked_sub(1).filter(|_| matches!(text.gap(at), " " | ", " | "  "))?;
+    let mut number = at.checked_sub(1).filter(|_| {
+        matches!(text.gap(at), " " | ", " | "  ") || text.gap(at) == "\n" && is_flat_above(text, at)
+    })?;
     if text.folded(number) == "bis" || text.is_glued(number) && text.folded(number).len() == 1 {
         number = number.checked_sub(1)?;
     }
