@@ -69,9 +69,11 @@ impl Redactor {
         // A ticket number may pass for a card or a phone by chance, unless it is written like one.
         let is_plain = |finding: &detect::Finding| {
             let written = &text.source[finding.bytes.clone()];
-            let is_built_in_number =
-                matches!(finding.kind, Kind::Card | Kind::Phone | Kind::IdNumber | Kind::Plate);
-            !is_built_in_number
+            let is_number = matches!(finding.kind, Kind::Card | Kind::Phone | Kind::IdNumber | Kind::Plate);
+            // In `account-20417733` the word names the ticket, not the number.
+            let is_doubtful =
+                is_number || finding.rule == "label" || matches!(finding.kind, Kind::Name | Kind::Address);
+            !is_doubtful
                 || written.starts_with('+')
                 || written.contains([' ', '('])
                 || finding.rule.starts_with("US")
@@ -205,7 +207,7 @@ impl Redactor {
     }
 
     fn pass<'a>(&'a self, book: &'a mut Book, is_redacted: bool) -> Pass<'a> {
-        Pass { rules: &self.rules, prompts: &self.prompts, book, is_redacted }
+        Pass { rules: &self.rules, prompts: &self.prompts, book, is_redacted, may_hold_tags: false }
     }
 
     fn scan_history(&self, book: &mut Book, history: &mut CaseHistory) -> Result<(), Error> {
@@ -223,7 +225,8 @@ impl Redactor {
         let mut tree = serde_json::to_value(&value).map_err(|_| Error::Shape)?;
         let mut document = Document::of(&tree, if is_redacted { 2 } else { 1 }, &self.rules)?;
         document.leaves.iter_mut().filter(|leaf| leaf.text == case_id).for_each(|leaf| leaf.text.clear());
-        let edits = self.pass(&mut book, is_redacted).run(document).edits();
+        let edits =
+            Pass { may_hold_tags: is_redacted, ..self.pass(&mut book, is_redacted) }.run(document).edits();
         document::apply(&mut tree, &edits);
         let value =
             if edits.is_empty() { value } else { serde_json::from_value(tree).map_err(|_| Error::Shape)? };

@@ -1,4 +1,4 @@
-"""Writes ../model/lexicon.bin and ../model/spelling.bin. Run it through ./rebuild."""
+"""Writes the files of ../model. Run it through ./rebuild."""
 
 import struct
 from itertools import accumulate
@@ -38,7 +38,9 @@ def main() -> None:
     spaced, weights = words.build()
     unspaced = east_asian.build()
     print(f"lexicon: {len(spaced)} words, {len(unspaced)} Chinese, Japanese and Korean entries")
-    (MODEL / "lexicon.bin").write_bytes(table(spaced | unspaced))
+    # Apart, so that a chance match of hashes never reads one's traits as the other's costs.
+    (MODEL / "words.bin").write_bytes(table(spaced))
+    (MODEL / "east_asian.bin").write_bytes(table(unspaced))
     (MODEL / "spelling.bin").write_bytes(weights.tobytes())
 
 

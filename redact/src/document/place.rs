@@ -149,7 +149,7 @@ pub fn asked_for(message: &str) -> Cue {
         .difference(Cue::ANY_CODE);
     let tail =
         Text::new(message[message.ceil_char_boundary(message.len().saturating_sub(TAIL))..].to_owned());
-    let mut cues = (0..tail.len()).filter(|&at| !tail.has(at, Cue::WEAK)).map(|at| {
+    let cues = (0..tail.len()).filter(|&at| !tail.has(at, Cue::WEAK)).map(|at| {
         let is_name = tail.has(at, Cue::INTRODUCTION);
         // "To find your order, what is your phone number?" does not ask for an order number.
         let is_aside = tail.has(at, Cue::THING)
@@ -162,5 +162,5 @@ pub fn asked_for(message: &str) -> Cue {
             tail.tokens[at].cue & ASKABLE
         }
     });
-    cues.by_ref().fold(Cue::empty(), Cue::union)
+    cues.fold(if message.is_empty() { Cue::empty() } else { Cue::ANSWER }, Cue::union)
 }

@@ -60,6 +60,9 @@ bitflags! {
         const REGION = 1 << 45;
         const LINK = 1 << 46;
         const RESIDENCE = 1 << 47;
+
+        /// No phrase: marks a string that answers an assistant's message.
+        const ANSWER = 1 << 48;
     }
 }
 

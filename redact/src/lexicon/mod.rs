@@ -10,12 +10,13 @@ pub use cues::{Cue, mark_cues};
 
 use crate::text::Hash;
 
-/// 65,537 bucket starts, then five-byte entries: 16 more bits of the key's hash, and three bytes of traits.
-static TABLE: &[u8] = include_bytes!("../../model/lexicon.bin");
+static WORDS: &[u8] = include_bytes!("../../model/words.bin");
+static EAST_ASIAN: &[u8] = include_bytes!("../../model/east_asian.bin");
 const BUCKET_BYTES: usize = 4 * ((1 << 16) + 1);
 
-fn traits(key: Hash) -> Option<[u8; 3]> {
-    let (starts, entries) = TABLE.split_at(BUCKET_BYTES);
+/// A table is 65,537 bucket starts, then five-byte entries: 16 more bits of the key's hash, and three of traits.
+fn traits(table: &[u8], key: Hash) -> Option<[u8; 3]> {
+    let (starts, entries) = table.split_at(BUCKET_BYTES);
     let (starts, entries) = (starts.as_chunks::<4>().0, entries.as_chunks::<5>().0);
     let [low, high, bucket @ ..] = key.high_bits().to_le_bytes();
     let bucket = usize::from(u16::from_le_bytes(bucket));
@@ -57,7 +58,7 @@ impl Word {
     pub const UNLISTED: Self = Self { odds: 0, uses: Use::UNLISTED, languages: Languages(0) };
 
     pub fn look_up(folded: &str) -> Self {
-        traits(Hash::EMPTY.with_all(folded)).map_or(Self::UNLISTED, |[odds, uses, languages]| Self {
+        traits(WORDS, Hash::EMPTY.with_all(folded)).map_or(Self::UNLISTED, |[odds, uses, languages]| Self {
             odds,
             uses: Use::from_bits_retain(uses),
             languages: Languages(languages),
@@ -159,11 +160,13 @@ impl EastAsian {
 }
 
 fn costs(key: Hash) -> [f32; 3] {
-    traits(key).unwrap_or_default().map(|cost| if cost == 0 { f32::INFINITY } else { f32::from(cost) / 8.0 })
+    traits(EAST_ASIAN, key)
+        .unwrap_or_default()
+        .map(|cost| if cost == 0 { f32::INFINITY } else { f32::from(cost) / 8.0 })
 }
 
 pub fn simplified(han: char) -> char {
-    let listed = traits(Hash::EMPTY.with('t').with(han));
+    let listed = traits(EAST_ASIAN, Hash::EMPTY.with('t').with(han));
     let simple = listed.and_then(|[a, b, c]| char::from_u32(u32::from_le_bytes([a, b, c, 0])));
     // Another key may share the hash.
     simple.filter(|simple| ('\u{4e00}'..='\u{9fff}').contains(simple)).unwrap_or(han)

@@ -70,6 +70,8 @@ pub struct Pass<'a> {
     pub book: &'a mut Book,
     /// Whether the document may hold this case's stand-ins.
     pub is_redacted: bool,
+    /// Whether it is a value of an unknown type, any of whose short strings may be an enum tag.
+    pub may_hold_tags: bool,
 }
 
 /// A document's replacements.
@@ -250,7 +252,7 @@ impl Pass<'_> {
             text,
             place: *place,
             claims: &detected.claims,
-            is_redacted: self.is_redacted,
+            may_hold_tags: self.may_hold_tags,
         };
         let originals = recall.originals();
         for found in originals.iter().chain(stand_ins) {

@@ -49,7 +49,7 @@ pub struct Recall<'a> {
     pub text: &'a Text,
     pub place: Place,
     pub claims: &'a [Claim],
-    pub is_redacted: bool,
+    pub may_hold_tags: bool,
 }
 
 impl Recall<'_> {
@@ -163,7 +163,7 @@ impl Recall<'_> {
             Setting::Symbol => tokens.len() == 1 || is_vocabulary(),
             Setting::Grouping => tokens.len() == 1,
             Setting::Key | Setting::Schema => is_vocabulary(),
-            Setting::Field if self.is_redacted => {
+            Setting::Field if self.may_hold_tags => {
                 is_vocabulary() && (is_insisted || text.name_odds(tokens.start) < 0.0)
             }
             _ => false,

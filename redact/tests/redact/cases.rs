@@ -80,6 +80,15 @@ fn any_order_of_arrival_gives_the_same_case() {
 }
 
 #[test]
+fn a_name_that_is_a_word_is_replaced_in_a_stored_field_as_in_a_new_one() {
+    let redactor = redactor();
+    let (name, note) = (json!({"state": {"last_name": "Green"}}), json!({"resolution": {"note": "green"}}));
+    let stored = Stored::of(&redactor, &[note.clone(), name.clone()]);
+    assert_eq!(stored.event(), Stored::of(&redactor, &[name, note]).event());
+    stored.assert_lacks(&["green"]);
+}
+
+#[test]
 fn a_stand_in_that_turns_out_to_be_an_original_is_reissued() {
     let redactor = redactor();
     let mut stored = Stored::of(&redactor, &[conversation()]);
@@ -140,6 +149,7 @@ fn an_answer_is_read_with_its_question() {
         ("What is your order number?", "4471982201"),
         ("Please give me your user id and your booking reference.", "It's JMO1MG."),
         ("Did you try resetting your password?", "yes"),
+        ("Which colour would you like?", "Green"),
     ] {
         assert_eq!(reply(question, answer), answer);
     }
@@ -267,6 +277,8 @@ fn only_plainly_personal_case_ids_are_hashed() {
     let redactor = redactor();
     let ordinary = [
         "run-3-1",
+        "password-reset-1042",
+        "account-20417733",
         "case-bcdfghjklmnp",
         "4155550163",
         "13800138000",

@@ -154,6 +154,15 @@ fn evidence(scan: &Scan, tokens: &Range<usize>, run: &Range<usize>, language: Ea
     {
         return -NEVER;
     }
+    // The 周 of 下周一 is a week.
+    let is_time = text.has(start, Cue::MEASURE) && text.phrase(start).len() > 1 && before.max(after) < 5.0;
+    let has_kana =
+        || text.tokens.iter().any(|token| matches!(token.shape, Shape::Hiragana | Shape::Katakana));
+    if is_time
+        || (language == EastAsian::Japanese && text.len() <= 8 && tokens != run && after < 5.0 && !has_kana())
+    {
+        return -NEVER;
+    }
     let stands_alone = (start == run.start || text.gap(start) == " ") && is_word_end;
     let is_all = scan.place.setting == Setting::Reply && !scan.is_wary && scan.is_all_that_is_said(tokens);
     let is_data = scan.place.setting == Setting::Key

@@ -57,6 +57,9 @@ impl Tagger<'_, '_> {
         }
         let mut part = self.part_at(first, true)?;
         let before = scan.evidence_before(first);
+        if text.has(first, Cue::PLACE_PREFIX) && before < 5.0 {
+            return None;
+        }
         let mut odds = part.odds + before + self.evidence_of_setting();
         let mut best: Option<(f32, usize)> = None;
         let (opening, mut step) = (part.odds, 0.0);
@@ -280,7 +283,12 @@ impl Tagger<'_, '_> {
             odds += text.name_odds(end + 1).clamp(0.0, 2.0);
         }
         let is_own_line = |at: usize| at == 0 || at == text.len() || text.gap(at).contains('\n');
-        if is_reply && scan.is_all_that_is_said(&tokens) {
+        // "Green" may be all the answer to a question about colour.
+        let is_other_answer = scan.place.label.contains(Cue::ANSWER)
+            && before < 5.0
+            && parts == 1
+            && word.is(Use::WORD | Use::PROPER);
+        if is_reply && scan.is_all_that_is_said(&tokens) && !is_other_answer {
             odds += if parts == 1 && word.is(Use::PROPER) && !word.is(Use::GIVEN) {
                 2.0
             } else if word.is(Use::WORD) {

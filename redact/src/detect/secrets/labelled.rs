@@ -23,7 +23,7 @@ pub(in crate::detect) fn find_by_label(scan: &mut Scan) {
     for at in 0..text.len() {
         if text.has(at, Cue::SECRETS | Cue::ANY_CODE) && scan.is_open(at) && text.phrase(at).end == at + 1 {
             let cue = scan.meaning_of_label(at);
-            let is_inside_word = text.is_glued(at + 1) || text.is_joined_by(at + 1, &["_", "/", "."]);
+            let is_inside_word = text.is_glued(at + 1) || text.is_joined_by(at + 1, &["_", "/", ".", "-"]);
             if !is_inside_word
                 && cue != Cue::THING
                 && !find_value(scan, at + 1, cue)
