@@ -74,7 +74,7 @@ struct Listed {
 
 pub async fn run(Command::Types(action): Command, context: &Context) -> anyhow::Result<ExitCode> {
     let store = context.store().await?;
-    let by = "command line".to_owned();
+    let by = super::accounts::operator();
     let changed = match action {
         Action::List { agent, format } => {
             if let Some(agent) = &agent
