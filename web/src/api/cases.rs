@@ -1,12 +1,14 @@
 //! Cases.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
+use pawl_redact::{Kind, Ledger, Redactor};
 use pawl_review::{cases, personal};
 use pawl_schemas::request_type::RequestType;
 use pawl_schemas::task::Status;
-use pawl_schemas::{Event, Judgement};
+use pawl_schemas::{Event, Judgement, Message, Role};
 use pawl_store::accounts::Role::{Reviewer, Viewer};
 use pawl_store::search::{CaseFilter, CaseLine, CasePage};
 use pawl_store::tasks::TaskFilter;
@@ -75,7 +77,7 @@ struct Tag {
 struct PersonalValue {
     text: String,
     /// Left out, Pawl works it out.
-    kind: Option<pawl_redact::Kind>,
+    kind: Option<Kind>,
 }
 
 pub async fn search(call: Call, filter: CaseFilter) -> Result<CasePage> {
@@ -92,10 +94,25 @@ pub async fn one(Call { app, id, .. }: Call, _: Nothing) -> Result<CaseView> {
     Ok(CaseView {
         request_type: super::types::of_case(store, &line).await?,
         line,
+        stand_ins: stand_ins(store.redactor(), &ledger, &case.event)?,
         event: case.event,
-        stand_ins: ledger.stand_ins().map(|(text, kind)| StandIn { text: text.into(), kind }).collect(),
         task_id: tasks.into_iter().min_by_key(|task| task.status == Status::Rejected).map(|task| task.id),
     })
+}
+
+/// The ledger has each stand-in as it was first written, but the case may spell a number or a date in other ways.
+fn stand_ins(redactor: &Redactor, ledger: &Ledger, event: &Event) -> Result<Vec<StandIn>> {
+    let mut all: BTreeMap<String, Kind> =
+        ledger.stand_ins().map(|(text, kind)| (text.into(), kind)).collect();
+    let said = event.messages.iter().filter(|message| message.role != Role::System).map(Message::text);
+    let said = said.collect::<Vec<_>>().join("\n");
+    let letters: Vec<char> = said.chars().collect();
+    for span in redactor.replacements(&event.id, ledger, &said).map_err(Error::internal)? {
+        all.extend(
+            letters.get(span.start..span.end).map(|spelling| (String::from_iter(spelling), span.kind)),
+        );
+    }
+    Ok(all.into_iter().map(|(text, kind)| StandIn { text, kind }).collect())
 }
 
 async fn decide(
@@ -133,6 +150,6 @@ async fn mark_personal(
     Call { app, user, id }: Call,
     PersonalValue { text, kind }: PersonalValue,
 ) -> Result<Nothing> {
-    personal::mark(&app.builder, &id, &text, kind.unwrap_or(pawl_redact::Kind::Other), &user.name).await?;
+    personal::mark(&app.builder, &id, &text, kind.unwrap_or(Kind::Other), &user.name).await?;
     Ok(Nothing {})
 }

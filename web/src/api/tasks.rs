@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use pawl_grade::arguments::same_call;
 use pawl_review::verdicts::{self, Outcome};
 use pawl_review::{agreement, tasks};
 use pawl_schemas::request_type::RequestType;
@@ -177,11 +178,23 @@ pub async fn one(call: Call, WhichVersion { version }: WhichVersion) -> Result<T
         reference,
         judge_checks: store.judge_checks(id, task.version, &user.name).await?,
         prompt_passages: passage::of(&task, &event),
-        unrecorded: task.environment.unrecorded.clone(),
+        unrecorded: unrecorded(app, &task).await?,
         guide_case_id: tasks::guide(&app.builder, &task).await?.map(|case| case.event.id),
         case: event,
         task,
     })
+}
+
+/// The reads that the reference or recent trials made, and that no fixture answers yet.
+async fn unrecorded(app: &App, task: &Task) -> Result<Vec<Action>> {
+    let mut reads = task.environment.unrecorded.clone();
+    for (read, _) in app.store.unrecorded_reads(&task.id).await? {
+        let answered = task.environment.fixtures.iter().map(|fixture| &fixture.call);
+        if !answered.chain(&reads).any(|known| same_call(known, &read)) {
+            reads.push(read);
+        }
+    }
+    Ok(reads)
 }
 
 async fn graded(app: &App, task: &Task, messages: &[Message]) -> Result<Graded> {

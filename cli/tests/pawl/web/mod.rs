@@ -4,6 +4,7 @@ mod access;
 mod browser;
 mod client;
 mod in_browser;
+mod on_the_demo;
 mod personal;
 mod queue;
 

@@ -104,6 +104,7 @@ fn blank_fault() -> Fault {
         tool: String::new(),
         when: Default::default(),
         after: Vec::new(),
+        having: Default::default(),
         times: None,
         result: String::new(),
         takes_effect: false,
