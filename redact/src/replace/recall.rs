@@ -9,11 +9,13 @@ use crate::detect::Claim;
 use crate::detect::labels::is_quantity;
 use crate::document::{Place, Setting};
 use crate::ledger::Reach;
-use crate::lexicon::{Cue, Use};
+use crate::lexicon::{Cue, EastAsian, Use};
 use crate::text::{Shape, Text};
 
 /// A number this long is not met by chance.
 const LONG_NUMBER: usize = 7;
+/// The cost of a Chinese or Korean word that comes about once in 30,000.
+const EVERYDAY_WORD: f32 = 10.3;
 
 #[derive(Debug, Clone)]
 pub struct Mention {
@@ -66,7 +68,7 @@ impl Recall<'_> {
             let Range { start, end } = found[i].tokens;
             let is_other = |other: usize| found.get(other).filter(|other| other.entry != found[i].entry);
             let is_replaced =
-                |at: usize| self.claims.get(at) == Some(&Claim::Replaced) && text.shape(at) != Shape::Digits;
+                |at: usize| self.claims.get(at) == Some(&Claim::Replaced) && text.shape(at).is_word();
             let before = is_other(i.wrapping_sub(1)).is_some_and(|other| other.tokens.end == start);
             let after = is_other(i + 1).is_some_and(|other| other.tokens.start == end);
             ((before || is_replaced(start.wrapping_sub(1))) && are_company(start - 1, start))
@@ -174,11 +176,15 @@ impl Recall<'_> {
     fn may_be_a_word(&self, tokens: &Range<usize>, kind: Kind) -> bool {
         let (text, at) = (self.text, tokens.start);
         let (word, shape) = (text.tokens[at].word, text.shape(at));
+        if shape.is_unspaced() {
+            // 수정 is a given name, and also "correction".
+            let language = if shape == Shape::Hangul { EastAsian::Korean } else { EastAsian::Chinese };
+            let is_word = tokens.len() == 1
+                || (tokens.len() == 2 && language.costs_of(text.folded_all(tokens)).word < EVERYDAY_WORD);
+            return is_word && !text.has(tokens.end, Cue::HONORIFIC) && text.len() > tokens.len();
+        }
         if tokens.len() > 1 {
             return false;
-        }
-        if shape.is_unspaced() {
-            return !text.has(at + 1, Cue::HONORIFIC) && text.len() > 1;
         }
         if text.is_glued(at) || text.is_glued(at + 1) {
             let length = text.folded(at).len();

@@ -174,6 +174,14 @@ fn a_name_that_is_a_word_is_kept_where_it_is_the_word() {
 }
 
 #[test]
+fn a_korean_given_name_that_is_a_word_is_kept_where_it_is_the_word() {
+    let mut fields = said("배지원 님, 지원 님, 기술 지원이 필요합니다");
+    fields["state"] = json!({"full_name": "배지원"});
+    let text = Stored::of(&redactor(), &[fields]).text(0);
+    assert!(text.ends_with("기술 지원이 필요합니다") && text.matches("지원").count() == 1, "{text}");
+}
+
+#[test]
 fn grouping_keys_and_tool_definitions_are_left_alone() {
     let tools = json!([{"type": "function", "function": {"name": "get_price", "description": "Looks up a price.",
         "parameters": {"type": "object", "properties": {
