@@ -107,8 +107,18 @@ fn the_exported_code_is_typed_and_linted() {
     let cache = tempfile::tempdir().unwrap();
     let modules = node().join("..");
     let checks = [
-        (python("inspect"), format!("mypy --strict pawl_inspect.py '{HERE}/mcp_agent.py'")),
-        (python("adk"), format!("mypy --strict adk_entry.py pawl_adk.py '{HERE}/adk_agent.py'")),
+        (
+            python("inspect"),
+            format!(
+                "mypy --config-file '{HERE}/environments/mypy.ini' pawl_inspect.py '{HERE}/mcp_agent.py'"
+            ),
+        ),
+        (
+            python("adk"),
+            format!(
+                "mypy --config-file '{HERE}/environments/mypy.ini' adk_entry.py pawl_adk.py '{HERE}/adk_agent.py'"
+            ),
+        ),
         (node(), "oxlint --deny-warnings pawl.mjs".into()),
         (
             node(),
