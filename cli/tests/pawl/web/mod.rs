@@ -86,7 +86,7 @@ fn noted_case(id: &str, appliance: &str) -> Value {
         ],
         "messages": [
             {"role": "system", "content": "You help the customers of an appliance rental company."},
-            {"role": "user", "content": format!("Please collect the {appliance} from floor 3 on 1 December 2026 in the morning, contract R-1107, and remind me. My parrot is called quillfeather.")},
+            {"role": "user", "content": format!("Please collect the {appliance} from floor 3 on 1 December 2026 in the morning, contract R-1107, and remind me. Mind the quillfeather by the door.")},
             call("c1", "book_pickup", json!({"contract": "R-1107", "date": "next Tuesday"})),
             {"role": "tool", "tool_call_id": "c1", "content": "Error: date must be ISO 8601"},
             call("c2", "cancel_contract", json!({"contract": "R-1107"})),

@@ -33,7 +33,7 @@ fn marked_text_leaves_the_case_its_old_versions_and_its_later_events() {
             assert_eq!(mark(unusable).status, 400, "{unusable}");
         }
         mark(MISSED).json();
-        let later = json!({"id": "case-0", "occurred_at": "2026-11-26T09:00:00Z", "kind": "rework", "reason": "Quillfeather bit the driver."});
+        let later = json!({"id": "case-0", "occurred_at": "2026-11-26T09:00:00Z", "kind": "rework", "reason": "The Quillfeather bit the driver."});
         site.pawl.ingest(&[later]);
 
         assert!(admin.get("/cases/case-0")["event"]["reason"].as_str().unwrap().ends_with("bit the driver."));
