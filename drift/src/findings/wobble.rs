@@ -51,18 +51,21 @@ pub fn against_others(tallies: &[Tally], week: usize) -> Periods {
     periods
 }
 
-/// The least variance that leaves the baseline weeks' contrasts within one standard error of chance.
+/// `least`, unless the baseline weeks' contrasts exceed it by a standard error. Then it is their own variance,
+/// on the high side, as too low an estimate costs false alarms.
 pub fn excess_variance(contrasts: &[Contrast], weeks: usize, least: f64) -> f64 {
     let contrasts: Vec<_> = contrasts.iter().filter(|contrast| contrast.variance >= 1.0).collect();
     let (count, weeks) = (contrasts.len() as f64, weeks as f64);
-    let is_too_little = |deviation: f64| {
+    let squares = |deviation: f64| {
         let variance = deviation.powi(2) * weeks / (weeks - 1.0);
-        let squares = contrasts.iter().map(|contrast| contrast.allowing(variance).z().powi(2).min(CAP));
-        squares.sum::<f64>() > CAPPED_MEAN * count + CAPPED_DEVIATION * count.sqrt()
+        contrasts.iter().map(|contrast| contrast.allowing(variance).z().powi(2).min(CAP)).sum::<f64>()
     };
+    let (expected, error) = (CAPPED_MEAN * count, CAPPED_DEVIATION * count.sqrt());
     let mut deviation = least;
-    while weeks > 1.0 && deviation < 2.0 && is_too_little(deviation) {
-        deviation += 0.01;
+    if weeks > 1.0 && squares(least) > expected + error {
+        while deviation < 2.0 && squares(deviation) > expected - 0.5 * error {
+            deviation += 0.01;
+        }
     }
     deviation.powi(2) * (1.0 + 1.0 / weeks)
 }

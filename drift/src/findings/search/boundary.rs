@@ -16,10 +16,11 @@ const INSIDE: f64 = 0.5;
 /// A part has this share of its sites inside the whole, and at most that share of the whole's.
 const PART_SHARES: (f64, f64) = (0.7, 0.8);
 const PARTS_TRIED: usize = 3;
-/// Two parts whose cosine is lower are different requests.
-const DIFFERENT_MEANING: f32 = 0.45;
-/// Up to this cosine they also differ if one is new and the other known.
-const SAME_MEANING: f32 = 0.65;
+/// Two parts are different requests below a cosine that depends on how they changed: alike; one by demand and
+/// one by the agent; or one new and one known.
+const UNRELATED: f32 = 0.2;
+const DIFFERENT_IN_CAUSE: f32 = 0.45;
+const DIFFERENT_IN_AGE: f32 = 0.65;
 
 /// `notable` is the score from which a part counts as a change of its own.
 pub fn boundary(
@@ -64,18 +65,24 @@ fn two_changes(
     let mut parts: Vec<&Scored> =
         scores.all.iter().filter(|scored| scored.score > notable).filter(is_part).collect();
     parts.sort_by(|a, b| b.score.total_cmp(&a.score));
-    let is_new = |scored: &Scored| {
+    let verdict = |scored: &Scored| {
         let set = sites.sum(scored.candidate.sites.iter().copied());
-        Reading::new(set, scale.usual_without(set)).verdict() == Some(Verdict::NewDemand)
+        Reading::new(set, scale.usual_without(set)).verdict().unwrap_or(Verdict::Watch)
     };
+    let is_new = |scored: &Scored| verdict(scored) == Verdict::NewDemand;
     parts.iter().take(PARTS_TRIED).find_map(|&part| {
         let free: Vec<bool> = mask(part, sites).into_iter().map(|inside| !inside).collect();
         let others = Scores::new(sites, parts.iter().map(|scored| &scored.candidate), scale, &free);
         let other = others.all.into_iter().max_by(|a, b| a.score.total_cmp(&b.score))?;
         let likeness = dot(&sites.centre(&part.candidate.sites), &sites.centre(&other.candidate.sites));
-        let differ = likeness < DIFFERENT_MEANING
-            || is_new(part) != is_new(&other) && !is_new(whole) && likeness < SAME_MEANING;
-        (other.score > notable && differ).then(|| (part.clone(), other.candidate.sites))
+        let bar = if is_new(part) != is_new(&other) && !is_new(whole) {
+            DIFFERENT_IN_AGE
+        } else if verdict(part).blames_agent() != verdict(&other).blames_agent() {
+            DIFFERENT_IN_CAUSE
+        } else {
+            UNRELATED
+        };
+        (other.score > notable && likeness < bar).then(|| (part.clone(), other.candidate.sites))
     })
 }
 

@@ -67,8 +67,11 @@ pub fn dealt_score([failures, successes]: [Trials; 2], allowances: Allowances, c
     let mut contrasts =
         [failures.contrast(), failures.contrast().pooled(successes.contrast()), failures.against(successes)];
     for (contrast, allowance) in contrasts.iter_mut().zip(allowances) {
-        contrast.excess *=
-            if allowance < BOUNDLESS { (1.0 + allowance * contrast.variance).sqrt() } else { 0.0 };
+        let inflation = 1.0 + allowance * contrast.variance;
+        let excess = contrast.excess * if allowance < BOUNDLESS { inflation.sqrt() } else { 0.0 };
+        // Wobble multiplies, so it adds more cases than it takes away.
+        let log_odds = (1.0 - 1.0 / inflation) * excess / contrast.variance.max(f64::MIN_POSITIVE);
+        contrast.excess = excess * (1.0 + (0.5 - contrast.chance) * log_odds.clamp(-1.0, 1.0));
     }
     weigh(contrasts, allowances, candidate)
 }

@@ -8,7 +8,7 @@ use crate::vectors::dot;
 
 /// The cosine at which two pieces of equal size mean the same. A smaller piece needs less, as it is less likely
 /// to be a type of its own.
-const SAME_MEANING: f64 = 0.55;
+const SAME_MEANING: f64 = 0.5;
 /// What even the smallest piece needs.
 const RELATED_MEANING: f64 = 0.3;
 
