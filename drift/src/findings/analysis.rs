@@ -1,14 +1,14 @@
 //! One agent's week, from its data to its part of the report.
 
 use std::cmp::Ordering;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use chrono::{DateTime, Utc};
 use pawl_schemas::Week;
-use pawl_schemas::report::{AgentReport, Comparison, Finding, Note, RateSplit, Verdict};
+use pawl_schemas::report::{AgentReport, Comparison, Dimension, Finding, Note, RateSplit, Verdict};
 
-use super::describe::{Conclusion, Scope, describe};
-use super::search::{Change, search};
+use super::describe::{Conclusion, Scope, causes, describe};
+use super::search::search;
 use super::spread::{feed_shift, spread};
 use super::tally::{Periods, period_figures, weekly_figures};
 use super::verdict::Reading;
@@ -98,31 +98,31 @@ fn conclude(window: &Window, settings: &Settings, notes: &mut Vec<Note>) -> (Vec
     let local_cost = looks / if has_rates { 1.0 - SPREAD_SHARE } else { 1.0 };
     let outcome = search(window, settings.wobble, rate / local_cost, WATCHED * rate / local_cost);
 
-    let mut conclusions = Vec::new();
-    let mut verdicts = vec![None; window.records.len()];
-    for Change { records, adjusted_p_value } in outcome.changes {
+    let conclusion = |records: Vec<usize>, adjusted_p_value: f64| {
         let reading = Reading::new(Periods::of(window.select(&records)), outcome.usual);
-        let adjusted_p_value = adjusted_p_value * local_cost;
-        let verdict = match reading.verdict() {
-            Some(verdict) if adjusted_p_value <= rate => verdict,
-            Some(verdict) if verdict.blames_agent() => Verdict::Watch,
-            _ => continue,
+        let verdict = match reading.verdict()? {
+            verdict if adjusted_p_value <= rate => verdict,
+            verdict if verdict.blames_agent() => Verdict::Watch,
+            _ => return None,
         };
-        records
-            .iter()
-            .for_each(|&record| verdicts[record] = Some(verdict).filter(|verdict| verdict.is_alarm()));
-        if window.select(&records).filter_map(Record::current_failure).count() >= LEAST_FAILED_CASES {
-            conclusions.push(Conclusion {
-                records,
-                verdict,
-                scope: Scope::Local,
-                expected_failures: reading.expected_failures(),
-                failure_ratio: reading.failure_ratio(),
-                traffic_ratio: reading.traffic_ratio(),
-                rate_ratio: reading.rate_ratio(),
-                adjusted_p_value,
-            });
-        }
+        Some(Conclusion {
+            records,
+            verdict,
+            scope: Scope::Local,
+            expected_failures: reading.expected_failures(),
+            failure_ratio: reading.failure_ratio(),
+            traffic_ratio: reading.traffic_ratio(),
+            rate_ratio: reading.rate_ratio(),
+            adjusted_p_value,
+        })
+    };
+    let changes = outcome.changes.into_iter();
+    let found: Vec<Conclusion> = changes
+        .filter_map(|change| conclusion(change.records, change.adjusted_p_value * local_cost))
+        .collect();
+    let mut verdicts = vec![None; window.records.len()];
+    for alarm in found.iter().filter(|found| found.verdict.is_alarm()) {
+        alarm.records.iter().for_each(|&record| verdicts[record] = Some(alarm.verdict));
     }
 
     let records_where = |keep: fn(Option<Verdict>) -> bool| {
@@ -130,6 +130,18 @@ fn conclude(window: &Window, settings: &Settings, notes: &mut Vec<Note>) -> (Vec
     };
     let steady = records_where(|verdict| verdict.is_none());
     let known = records_where(|verdict| matches!(verdict, None | Some(Verdict::DemandGrowth)));
+    let join = |group: Vec<Conclusion>| {
+        let adjusted_p_value = group.iter().map(|part| part.adjusted_p_value).fold(1.0, f64::min);
+        let mut records: Vec<usize> = group.into_iter().flat_map(|part| part.records).collect();
+        records.sort_unstable();
+        conclusion(records, adjusted_p_value)
+    };
+    let mut conclusions: Vec<Conclusion> =
+        by_cause(found, window, &steady).into_iter().filter_map(join).collect();
+    conclusions.retain(|found| {
+        window.select(&found.records).filter_map(Record::current_failure).count() >= LEAST_FAILED_CASES
+    });
+
     let spread_cost = looks / SPREAD_SHARE;
     if has_rates
         && let Some(found) = spread(window, &known, &outcome.strata, settings.wobble, rate / spread_cost)
@@ -155,6 +167,20 @@ fn conclude(window: &Window, settings: &Settings, notes: &mut Vec<Note>) -> (Vec
         });
     }
     (conclusions, steady)
+}
+
+/// Groups the regressions that share a failure mode and the same versions, if any: they are one bug, whichever
+/// requests it hurts.
+fn by_cause(conclusions: Vec<Conclusion>, window: &Window, steady: &[usize]) -> Vec<Vec<Conclusion>> {
+    let mut groups: BTreeMap<_, Vec<Conclusion>> = BTreeMap::new();
+    for (place, conclusion) in conclusions.into_iter().enumerate() {
+        let (_, concentrations) = causes(&conclusion, window, steady);
+        let has_mode = concentrations.iter().any(|found| found.dimension == Dimension::Mode);
+        let cause = concentrations.into_iter().filter(|found| found.dimension != Dimension::Segment);
+        let cause: BTreeSet<_> = cause.map(|found| (found.name, found.value)).collect();
+        groups.entry(if has_mode { Ok(cause) } else { Err(place) }).or_default().push(conclusion);
+    }
+    groups.into_values().collect()
 }
 
 /// Each finding counts as a type of its own, so that the split agrees with the verdicts.

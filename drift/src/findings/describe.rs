@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use chrono::NaiveDate;
-use pawl_schemas::report::{DayFigures, Estimate, Finding, LinkedType, Verdict};
+use pawl_schemas::report::{Concentration, DayFigures, Estimate, Finding, LinkedType, Verdict};
 
 use super::AgentData;
 use super::breakdown::{examples, linked_types};
@@ -45,19 +45,7 @@ pub fn describe(conclusion: Conclusion, window: &Window, steady: &[usize], data:
     let types = linked_types(&cases, &data.types);
     let [current, baseline] = period_figures(records.clone(), Periods::of(&window.records));
 
-    let (mut onset_day, mut concentrated) = (None, Vec::new());
-    if verdict.blames_agent() {
-        let exposed = if spread {
-            let (failures, successes) =
-                records.clone().filter(|record| record.rated).partition(|record| record.failed);
-            Exposed::new(failures, successes)
-        } else {
-            let failures = |indices| window.select(indices).filter(|record| record.failed).collect();
-            Exposed::new(failures(&conclusion.records), failures(steady))
-        };
-        let onset = onset(&exposed);
-        (onset_day, concentrated) = (onset.day, concentrations(&exposed, expected_failures, onset.gain));
-    }
+    let (onset, concentrations) = causes(&conclusion, window, steady);
 
     let subject = types.first().filter(|_| !spread).map_or("", |main| &main.id);
     let identity =
@@ -82,9 +70,30 @@ pub fn describe(conclusion: Conclusion, window: &Window, steady: &[usize], data:
         adjusted_p_value: conclusion.adjusted_p_value,
         weekly: weekly_figures(records.clone(), window),
         daily: daily_figures(records, window),
-        onset: onset_day,
-        concentrations: concentrated,
+        onset,
+        concentrations,
     }
+}
+
+/// The onset and concentrations of a change that is the agent's.
+pub fn causes(
+    conclusion: &Conclusion,
+    window: &Window,
+    steady: &[usize],
+) -> (Option<NaiveDate>, Vec<Concentration>) {
+    if !conclusion.verdict.blames_agent() {
+        return (None, Vec::new());
+    }
+    let exposed = if conclusion.scope == Scope::Local {
+        let failures = |indices| window.select(indices).filter(|record| record.failed).collect();
+        Exposed::new(failures(&conclusion.records), failures(steady))
+    } else {
+        let rated = window.select(&conclusion.records).filter(|record| record.rated);
+        let (failures, successes) = rated.partition(|record| record.failed);
+        Exposed::new(failures, successes)
+    };
+    let onset = onset(&exposed);
+    (onset.day, concentrations(&exposed, conclusion.expected_failures, onset.gain))
 }
 
 fn title(scope: &Scope, types: &[LinkedType]) -> String {

@@ -65,3 +65,18 @@ fn a_segment_is_named_within_a_type_and_across_types() {
         });
     }
 }
+
+#[test]
+fn one_bug_in_two_types_is_one_finding_and_two_bugs_are_two() {
+    for (second_mode, expected) in [("wrong_argument", 1), ("repeated_write", 2)] {
+        let scenario = |request: &mut Request| {
+            if request.day >= 0 && request.kind < 2 {
+                (request.failure_rate, request.mode) = (0.5, ["wrong_argument", second_mode][request.kind]);
+            }
+        };
+        holds(World { labelled: true, ..BUSY }, scenario, |_, findings| {
+            findings.len() == expected
+                && findings.iter().map(|finding| finding.types.len()).sum::<usize>() == 2
+        });
+    }
+}
