@@ -228,3 +228,36 @@ fn a_langfuse_trace_is_the_same_downloaded_or_listed() {
         event
     );
 }
+
+#[test]
+fn calls_and_results_are_paired_however_little_an_instrumentation_records() {
+    let model = |start: u64, input: &str, output: &str| {
+        span(
+            1,
+            start..start + 2,
+            json!({"gen_ai.operation.name": "chat", "input.value": input, "output.value": output}),
+        )
+    };
+    let expected = ["user: List it.", "call list {}", "list: a.txt", "assistant: You have a.txt."];
+    let as_text = [
+        span(1, 0..20, json!({"input.value": "\"null\""})),
+        model(1, "user: List it.", ""),
+        span(1, 5..6, json!({"gen_ai.tool.name": "list"})),
+        model(9, "user: List it.\nassistant: None\ntool: a.txt", "You have a.txt."),
+    ];
+    assert_eq!(said(as_text), expected);
+    let as_parts = [
+        model(1, r#"[{"text": "List it."}]"#, r#"[{"functionCall": {"name": "list"}}]"#),
+        span(
+            1,
+            5..6,
+            json!({"openinference.span.kind": "TOOL", "input.value": r#"{"name": "list", "args": {}}"#}),
+        ),
+        model(
+            9,
+            r#"[{"functionResponse": {"id": "own-1", "name": "list", "response": "a.txt"}}]"#,
+            "You have a.txt.",
+        ),
+    ];
+    assert_eq!(said(as_parts), expected);
+}

@@ -280,6 +280,14 @@ fn add_tool_call<'a>(weave: &mut Weave<'a>, tool: &Piece<'a>) {
                     && (turn[*at].at > line.at || is_final(*at) && turn[*at].at == line.at)
             };
             let place = (0..turn.len()).find(after).unwrap_or(turn.len());
+            // A span without content: the next model call was told the result.
+            if let (Said::Call(traced), Some(Said::Result(told))) =
+                (&mut line.said, turn.get(place).map(|next| &next.said))
+                && traced.result.is_none()
+            {
+                traced.result = Some(*told);
+                weave.lines.remove(turn_start + place);
+            }
             weave.lines.insert(turn_start + place, line);
         }
     }

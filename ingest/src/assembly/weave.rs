@@ -100,16 +100,19 @@ fn key(of: impl Hash) -> u64 {
 /// Gives a result to the call that waits for it, if there is one.
 fn answer<'a>(lines: &mut [Line<'a>], result: &'a Message) -> bool {
     let start = lines.len().saturating_sub(MOST_LINES_TO_CALL);
-    let mut waiting = lines[start..].iter_mut().filter_map(|line| match &mut line.said {
-        Said::Call(exchange) if exchange.result.is_none() => Some(exchange),
-        _ => None,
+    let mut waiting: Vec<_> = (lines[start..].iter_mut())
+        .filter_map(|line| match &mut line.said {
+            Said::Call(exchange) if exchange.result.is_none() => Some(exchange),
+            _ => None,
+        })
+        .collect();
+    let by_id = waiting.iter().rposition(|exchange| Some(&exchange.call.id) == result.tool_call_id.as_ref());
+    // A framework may give a result an id that the model never gave its call.
+    let by_name = waiting.iter().position(|exchange| match &result.name {
+        Some(name) => *name == exchange.call.function.name,
+        None => result.tool_call_id.is_none(),
     });
-    let found = match &result.tool_call_id {
-        Some(id) => waiting.rfind(|exchange| exchange.call.id == *id),
-        None => waiting
-            .find(|exchange| result.name.as_ref().is_none_or(|name| *name == exchange.call.function.name)),
-    };
-    found.map(|exchange| exchange.result = Some(result)).is_some()
+    by_id.or(by_name).map(|index| waiting[index].result = Some(result)).is_some()
 }
 
 #[derive(Default)]

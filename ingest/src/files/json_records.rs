@@ -17,7 +17,8 @@ pub(super) fn read(
 
 /// Whether records run over several lines, or share one.
 pub(super) fn is_document(start: &[u8]) -> bool {
-    let start = start.trim_ascii_start();
+    let remarks = start.split_inclusive(|&byte| byte == b'\n').take_while(|line| is_remark(line));
+    let start = start[remarks.map(<[u8]>::len).sum()..].trim_ascii_start();
     let mut lines =
         start.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii).filter(|line| !line.is_empty());
     match start {
@@ -32,6 +33,11 @@ pub(super) fn is_document(start: &[u8]) -> bool {
         }
         _ => false,
     }
+}
+
+/// A blank line, a comment, or the fence around text that was copied from a chat.
+fn is_remark(line: &[u8]) -> bool {
+    matches!(line.trim_ascii_start(), [] | [b'/', b'/', ..] | [b'#', ..] | [b'`', b'`', b'`', ..])
 }
 
 fn read_lines(
@@ -52,7 +58,7 @@ fn read_lines(
             line.truncate(
                 line.iter().rposition(|byte| !b", \t\r\n".contains(byte)).map_or(0, |last| last + 1),
             );
-            if line.is_empty() {
+            if is_remark(&line) {
                 continue;
             }
             Ok(line)
@@ -74,6 +80,10 @@ fn read_document(
         match (next, in_array) {
             (b'[', false) | (b']', true) => in_array = !in_array,
             (b',' | b' ' | b'\t' | b'\r' | b'\n', _) => {}
+            (b'/' | b'#' | b'`', false) => {
+                text.skip_until(b'\n')?;
+                continue;
+            }
             _ => {
                 count += 1;
                 let Some(item) = read_item(&mut text)? else {
@@ -175,6 +185,8 @@ mod tests {
             lines.as_bytes(),
             format!("\u{feff}{lines}\n").as_bytes(),
             &utf16,
+            "// export\n```json\n{\n \"a\": \"冰箱\"\n}\n{\n \"a\": 2\n}\n```\n".as_bytes(),
+            "# export\n{\"a\":\"冰箱\"}\n// two\n{\"a\":2}".as_bytes(),
             "[{\"a\":\"冰箱\"},{\"a\":2}]".as_bytes(),
             "{\"a\":\"冰箱\"}{\"a\":2}".as_bytes(),
             "{\"a\":\"冰箱\"},\n{\"a\":2},\n".as_bytes(),

@@ -142,7 +142,12 @@ fn fullest(payloads: Vec<&Value>, lists: &[Value], speaker: Role) -> Transcript 
         let pieces = |message: &Message| usize::from(!message.text().is_empty()) + message.tool_calls.len();
         transcript.messages.iter().map(pieces).sum::<usize>()
     };
-    let read = |payload: &Value| Some((!unwrapped(payload).is_string(), Transcript::of(payload, speaker)?));
+    let read = |payload: &Value| {
+        let payload = unwrapped(payload);
+        let split = payload.as_str().filter(|_| speaker == Role::User).and_then(with_roles);
+        let payload = split.map_or(payload, Cow::Owned);
+        Some((!payload.is_string(), Transcript::of(&payload, speaker)?))
+    };
     let mut readings: Vec<_> = payloads
         .iter()
         .rev()
@@ -163,6 +168,20 @@ fn fullest(payloads: Vec<&Value>, lists: &[Value], speaker: Role) -> Transcript 
             .map(|payload| Transcript::of_anything(payload, speaker))
     };
     Transcript { tools: tools.unwrap_or_default(), ..best.or_else(as_json).unwrap_or_default() }
+}
+
+/// OpenLIT records a prompt as text, with each message's role at the start of a line.
+fn with_roles(prompt: &str) -> Option<Value> {
+    let mut messages: Vec<(&str, String)> = Vec::new();
+    for line in prompt.lines() {
+        match line.split_once(": ").filter(|(role, _)| ["system", "user", "assistant", "tool"].contains(role))
+        {
+            Some((role, text)) => messages.push((role, text.into())),
+            None => messages.last_mut()?.1.extend(["\n", line]),
+        }
+    }
+    let said = messages.into_iter().filter(|(_, text)| text != "None");
+    Some(said.map(|(role, text)| json!({"role": role, "content": text})).collect())
 }
 
 /// The older GenAI conventions send each message as an event, such as `gen_ai.user.message`.
@@ -245,12 +264,17 @@ fn tool_call(span: &Span) -> Content {
         .iter()
         .find_map(|prefix| span.name.strip_prefix(prefix));
     let name = span.label("gen_ai.tool.name tool.name ai.toolCall.name traceloop.entity.name");
+    // A dispatcher's span has the whole call as its input.
+    let dispatched =
+        arguments.field("args arguments").filter(|_| name.is_none()).and(transcript::named_call(&arguments));
+    let name = name.or(dispatched.as_ref().map(|call| call.function.name.clone()));
     let name = name.unwrap_or_else(|| bare_name.unwrap_or(&span.name).into());
     let id = span.label("gen_ai.tool.call.id tool_call.id tool.id ai.toolCall.id");
     let id = id.or_else(|| result.as_ref()?.tool_call_id.clone()).unwrap_or_else(|| span.id.clone());
     // A traced Python function records its arguments as `args` and `kwargs`.
     let by_keyword = arguments.field("kwargs").filter(|_| arguments.list("args").is_empty());
-    let call = transcript::call(&id, &name, by_keyword.unwrap_or(&arguments));
+    let inner = dispatched.and(arguments.field("args arguments"));
+    let call = transcript::call(&id, &name, inner.or(by_keyword).unwrap_or(&arguments));
     if let Some(result) = &mut result {
         result.tool_call_id = Some(id);
         result.extra.extend(span.error.is_some().then(|| ("is_error".into(), true.into())));

@@ -201,7 +201,8 @@ impl Transcript {
 pub(super) fn is_empty(value: &Value) -> bool {
     match value {
         Value::Null => true,
-        Value::String(text) => text.trim().is_empty(),
+        // An exporter that encodes twice makes this of no value.
+        Value::String(text) => ["", "null"].contains(&text.trim()),
         Value::Array(items) => items.is_empty(),
         Value::Object(fields) => fields.values().all(is_empty),
         _ => false,
