@@ -54,7 +54,7 @@ pub fn unescape(literal: &str) -> (Cow<'_, str>, Origin) {
 /// Text as a person would read it: without backslash, percent and HTML escapes or invisible characters,
 /// and with ordinary forms of wide letters, digits, spaces and dashes.
 pub fn readable(raw: &str) -> (Cow<'_, str>, Origin) {
-    let may_hide = |byte: u8| matches!(byte, b'\\' | b'%' | b'&') || !byte.is_ascii();
+    let may_hide = |byte: u8| matches!(byte, b'\\' | b'%' | b'&' | 0x1b) || !byte.is_ascii();
     // Not `any`: without an early exit the loop is vectorised.
     if !raw.bytes().fold(false, |found, byte| found | may_hide(byte)) {
         return (raw.into(), Origin::Shifted(0));
@@ -64,6 +64,7 @@ pub fn readable(raw: &str) -> (Cow<'_, str>, Origin) {
             b'\\' => escape_at_any_depth(rest)?,
             b'%' => percent_escape(rest)?,
             b'&' => entity(rest)?,
+            0x1b => (' ', colour_code(rest)?),
             byte if byte.is_ascii() => return None,
             _ => {
                 let (c, length) = composed(rest)?;
@@ -164,6 +165,13 @@ fn entity(rest: &str) -> Option<(char, usize)> {
     Some((c, end + 1))
 }
 
+/// The length of a terminal's colour code, whose last letter would otherwise join the word after it.
+fn colour_code(rest: &str) -> Option<usize> {
+    let parameters = rest.strip_prefix("\x1b[")?;
+    let end = parameters.bytes().take(32).position(|byte| !byte.is_ascii_digit() && byte != b';')?;
+    parameters.as_bytes()[end].is_ascii_alphabetic().then_some(end + 3)
+}
+
 fn hex(text: &str, range: Range<usize>) -> Option<u32> {
     text.get(range)?.chars().try_fold(0, |value, digit| Some(value * 16 + digit.to_digit(16)?))
 }
@@ -215,6 +223,7 @@ mod tests {
             (r#"\\\"\\u674e\\\" \ud83d\ude00"#, "\"李\" 😀"),
             ("a%40b%2Ecom %E6%9D%8E %2540", "a@b.com 李 @"),
             ("a&#64;b&#x2e;c &amp; d", "a@b.c & d"),
+            ("\x1b[1;32mAnn\x1b[0m", " Ann "),
             ("１３８\u{200b}００ ٤١٥", "13800 415"),
             ("\u{1100}\u{1175}\u{11b7}", "김"),
             (r"100% of C:\Users\tom & more", r"100% of C:\Users\tom & more"),
