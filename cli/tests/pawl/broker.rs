@@ -81,12 +81,13 @@ impl Broker for Mock {
         self.0.bootstrap_servers()
     }
 
+    /// Falls silent. It cannot close its port and open it again, since child processes inherit the socket.
     fn go_down(&mut self) {
-        self.0.broker_down(1).unwrap();
+        self.0.broker_round_trip_time(1, Duration::from_secs(600)).unwrap();
     }
 
     fn come_back(&mut self) {
-        self.0.broker_up(1).unwrap();
+        self.0.broker_round_trip_time(1, Duration::ZERO).unwrap();
     }
 }
 
