@@ -9,7 +9,7 @@ use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
 use chrono::{DateTime, NaiveDate, NaiveTime, TimeDelta, Utc};
-use pawl_schemas::{Case, Judgement, Kind, Role};
+use pawl_schemas::{Case, Event, Judgement, Kind, Message, Role};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 pub use trends::TypeTrend;
@@ -22,6 +22,8 @@ use crate::{Error, Result, Store};
 const SLICE: usize = 2000;
 /// A search of whole transcripts stops after this long, and says where to go on.
 const PATIENCE: Duration = Duration::from_secs(2);
+/// How many characters find a request in its message.
+const OPENING: usize = 6;
 const LONGEST_EXCERPT: usize = 240;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -166,14 +168,7 @@ impl Store {
         let line = |id: &String| {
             let (Case { event, judgement, .. }, (id, request, type_id, mode)) =
                 (cases.remove(id)?, analyses.remove(id)?);
-            let opening = || {
-                event
-                    .messages
-                    .iter()
-                    .find(|message| message.role == Role::User)
-                    .map(|first| first.text().into())
-            };
-            let request = request.filter(|request| !request.is_empty()).or_else(opening).unwrap_or_default();
+            let request = as_said(&event, request.unwrap_or_default());
             let note = event.resolution.as_ref().and_then(|resolution| resolution.note.as_ref());
             Some(CaseLine {
                 id,
@@ -294,6 +289,13 @@ impl Cursor {
 
 fn ids(places: &[Cursor]) -> Vec<String> {
     places.iter().map(|place| place.id.clone()).collect()
+}
+
+/// The user's own words from where the request begins: the analysed request has its dates and names cut out.
+fn as_said(event: &Event, request: String) -> String {
+    let start: String = request.chars().take(OPENING).collect();
+    let mut turns = event.messages.iter().filter(|message| message.role == Role::User).map(Message::text);
+    turns.find_map(|turn| Some(turn[turn.find(&start)?..].to_owned())).unwrap_or(request)
 }
 
 fn excerpt(text: &str) -> String {

@@ -61,7 +61,9 @@ impl Marker {
             })
         };
         for found in self.finder.iter().flat_map(|finder| finder.find_iter(text)) {
-            if !splits_a_word(found.start()) && !splits_a_word(found.end()) {
+            // A phone number's stand-in follows its trunk or country code without a gap.
+            let is_phone = self.kinds[found.pattern()] == Kind::Phone;
+            if (is_phone || !splits_a_word(found.start())) && !splits_a_word(found.end()) {
                 pieces.push((text[done..found.start()].into(), None));
                 pieces.push((text[found.range()].into(), Some(self.kinds[found.pattern()])));
                 done = found.end();
