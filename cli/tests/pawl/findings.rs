@@ -31,8 +31,8 @@ const TOPICS: [(&str, [&str; 3]); 5] = [
         "discount",
         [
             "Is there a student discount",
-            "Do you have a promo code",
-            "Can I get a cheaper price with a voucher",
+            "Do students get money off",
+            "Can I get a discount while I am at university",
         ],
     ),
 ];

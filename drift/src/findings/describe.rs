@@ -102,9 +102,9 @@ fn title(scope: &Scope, types: &[LinkedType]) -> String {
         (Scope::AllTypes, _) => "All request types".into(),
         (Scope::Segment(name, value), _) => format!("All request types with {name} = {value}"),
         (_, []) => "Requests that have no type yet".into(),
-        (_, [main, second]) if 3 * main.cases < 2 * cases => format!("{} / {}", main.name, second.name),
-        (_, [main, second, rest @ ..]) if 3 * main.cases < 2 * cases => {
-            format!("{} / {} and {} more", main.name, second.name, rest.len())
+        (_, [main, _]) if 3 * main.cases < 2 * cases => format!("{} (and 1 more type)", main.name),
+        (_, [main, rest @ ..]) if 3 * main.cases < 2 * cases => {
+            format!("{} (and {} more types)", main.name, rest.len())
         }
         (_, [main, ..]) => main.name.clone(),
     }

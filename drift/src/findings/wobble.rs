@@ -26,9 +26,9 @@ impl Wobble {
         let (mut volumes, mut rates) = (Vec::new(), Vec::new());
         for week in 0..weeks {
             let groups: Vec<Periods> = groups.iter().map(|tallies| against_others(tallies, week)).collect();
-            let usual = groups.iter().copied().sum();
+            let usual: Periods = groups.iter().copied().sum();
             for &group in &groups {
-                let [failures, successes] = Trials::of(group, usual);
+                let [failures, successes] = Trials::of(group, usual.without(group));
                 volumes.push(failures.contrast().pooled(successes.contrast()));
                 rates.push(failures.against(successes));
             }
