@@ -21,8 +21,9 @@ impl Trials {
         let (Some(usual_now), Some(usual_before)) = (usual_current.unit(), usual_baseline.unit()) else {
             return Self::default();
         };
-        let usual_units = usual_before / usual_now;
-        let units = baseline.unit().zip(current.unit()).map_or(usual_units, |(before, now)| before / now);
+        // With no case in the baseline its sample rate is unknown: assume the one that makes less of the week.
+        let assumed = usual_before / current.unit().map_or(usual_now, |now| now.min(usual_now));
+        let units = baseline.unit().zip(current.unit()).map_or(assumed, |(before, now)| before / now);
         let odds = usual_current.weight / usual_baseline.weight * units;
         let current = current.effective_count();
         Self { current, all: current + baseline.effective_count(), chance: odds / (1.0 + odds) }

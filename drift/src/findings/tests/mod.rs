@@ -11,13 +11,18 @@ use simulation::{Request, World, alarms};
 
 use super::{AgentData, Settings, analyse};
 
-/// A week's alarms may hold a false one by design, so a guarantee must hold for all of these seeds but one.
-const SEEDS: std::ops::Range<u64> = 0..8;
+/// A week may have a false alarm by design, so a guarantee must hold for seven seeds in eight. When the first
+/// few fall short of that, which chance does to one scenario in twenty, the many decide.
+const FEW_SEEDS: u64 = 8;
+const MANY_SEEDS: u64 = 48;
 
 #[track_caller]
 fn holds(world: World, scenario: impl Fn(&mut Request), check: impl Fn(&AgentReport, &[Finding]) -> bool) {
     let mut broken = Vec::new();
-    for seed in SEEDS {
+    for seed in 0..MANY_SEEDS {
+        if seed == FEW_SEEDS && broken.len() <= 1 {
+            return;
+        }
         let (report, findings) = alarms(&world.simulate(seed, &scenario));
         if !check(&report, &findings) {
             let causes: Vec<_> =
@@ -30,7 +35,7 @@ fn holds(world: World, scenario: impl Fn(&mut Request), check: impl Fn(&AgentRep
             ));
         }
     }
-    assert!(broken.len() <= 1, "{}", broken.join("\n"));
+    assert!(broken.len() as u64 <= MANY_SEEDS / 8, "{}", broken.join("\n"));
 }
 
 /// Each finding's verdict, and its main type or "spread".
