@@ -3,6 +3,7 @@
 
 use std::pin::Pin;
 use std::sync::Arc;
+use std::time::Duration;
 
 use axum::body::Bytes;
 use axum::extract::{FromRequestParts, RawPathParams, Request};
@@ -25,6 +26,7 @@ use crate::{App, Error, Result, access, api, assets};
 const LARGEST_BODY: usize = 16 << 20;
 /// What someone who has not signed in may send.
 const LARGEST_OPEN_BODY: usize = 1 << 20;
+const LONGEST_UPLOAD: Duration = Duration::from_secs(60);
 
 type Answer = Pin<Box<dyn Future<Output = Result<Response>> + Send>>;
 
@@ -153,7 +155,9 @@ impl Route {
             let params = RawPathParams::from_request_parts(&mut request, &()).await;
             let id = params.map_err(|_| Error::NotFound("page"))?.iter().map(|(_, value)| value).collect();
             let limit = if user.is_some() { LARGEST_BODY } else { LARGEST_OPEN_BODY };
-            let body = axum::body::to_bytes(body, limit).await.map_err(|_| Error::TooLarge(limit))?;
+            let body = tokio::time::timeout(LONGEST_UPLOAD, axum::body::to_bytes(body, limit)).await;
+            let body = body.map_err(|_| Error::invalid("the request did not arrive whole in time"))?;
+            let body = body.map_err(|_| Error::TooLarge(limit))?;
             let answer = (self.handler)(Visit { app, request, body, id, user });
             // On a task of its own, so that hanging up cannot come between a decision and its audit entry.
             tokio::spawn(answer).await.map_err(|_| Error::internal("a handler panicked"))?

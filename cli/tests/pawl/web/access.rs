@@ -194,6 +194,26 @@ fn a_token_never_does_more_than_its_owner_may() {
 }
 
 #[test]
+fn a_request_that_makes_no_sense_is_refused_with_its_place_and_without_its_text() {
+    let site = site_with_tasks(Pawl::new(), "", 1);
+    let reviewer = site.person("reviewer", "reviewer");
+    let id = reviewer.get("/cases/case-0")["task_id"].take();
+    let edit = format!("PATCH /tasks/{}", id.as_str().unwrap());
+    let refused = reviewer.api(&edit, json!({"version": 1, "edits": {"max_steps": "ann.lee@mailbox.test"}}));
+    assert!(
+        refused.status == 400
+            && refused.body.contains("edits.max_steps")
+            && !refused.body.contains("ann.lee")
+    );
+    for query in ["kind=odd", "after=odd", "from=yesterday", "judgment=confirmed"] {
+        assert_eq!(reviewer.page(&format!("/api/v1/cases?{query}")).status, 400, "{query}");
+    }
+    let some_unknown = json!({"case_ids": ["case-0", "case-9"], "judgement": "dismissed"});
+    assert_eq!(reviewer.api("POST /case-decisions", some_unknown).status, 404);
+    assert_eq!(reviewer.get("/cases/case-0")["judgement"], "confirmed");
+}
+
+#[test]
 fn the_openapi_document_describes_every_api_route_and_leaves_no_reference_open() {
     let site = Site::new("", &[]);
     let document = site.with_token(&["--role", "viewer"]).get("/openapi.json");
