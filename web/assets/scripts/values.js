@@ -17,9 +17,10 @@ export function readObject(element) {
   return Object.fromEntries(entries(element));
 }
 
-/** A call that was dropped, or a fixture that still waits for its result. @param {HTMLElement} item */
+/** A call that was dropped, or a fixture that is still as the recording left it. @param {HTMLElement} item */
 function isLeftOut(item) {
-  return item.matches(":has(> header [data-fate=drop]:checked), :has(> [data-awaited]:placeholder-shown)");
+  if (!("ifChanged" in item.dataset)) return item.matches(":has(> header [data-fate=drop]:checked)");
+  return [...item.querySelectorAll("textarea")].every((field) => field.value === field.defaultValue);
 }
 
 /** @param {Element} parent @returns {[string, unknown][]} */

@@ -1,6 +1,6 @@
 //! What the task editor's forms start from.
 
-use pawl_grade::arguments::{related, same_call, satisfies};
+use pawl_grade::arguments::{same_call, satisfies};
 use pawl_grade::calls::Call;
 use pawl_schemas::task::{Access, Edits, Effect, Fixture, Task};
 use pawl_schemas::{Action, Message, Role};
@@ -73,18 +73,13 @@ pub fn carried(message: &Message) -> Vec<(String, Value)> {
     fields.into_iter().filter(|(name, _)| name != "content").collect()
 }
 
-/// The writes to the record that `read` is about which went through although they reported an error. A read that
-/// checks on them is only right once they have happened.
-pub fn in_doubt(read: &Action, task: &Task, recorded: &[Message]) -> Vec<Action> {
-    let calls = Call::in_environment(recorded, &task.environment).into_iter();
-    let doubtful =
-        calls.filter(|call| call.is_effect && call.outcome.is_error() && related(&call.action, read));
-    doubtful.map(|call| call.action).collect()
-}
-
 /// Whether a reviewer added it. A recorded one cannot be removed, since the recording would bring it back.
 pub fn is_added(fixture: &Fixture, edits: &Edits) -> bool {
-    edits.fixtures.iter().flatten().any(|added| same_call(&added.call, &fixture.call))
+    edits
+        .fixtures
+        .iter()
+        .flatten()
+        .any(|added| same_call(&added.call, &fixture.call) && added.result == fixture.result)
 }
 
 pub fn json(value: impl serde::Serialize) -> Value {

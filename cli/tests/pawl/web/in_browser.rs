@@ -196,7 +196,9 @@ fn each_form_saves_only_what_was_changed_and_a_stale_one_overwrites_nothing() {
     let edited: Vec<_> = edits.as_object().unwrap().keys().collect();
     assert_eq!(edited, ["cause", "input", "brief", "fixtures", "forbidden_tools", "process"]);
     assert_eq!(edits["brief"]["when_asked"], json!(["住在三楼", "The lift is broken"]));
-    let fixture = edits["fixtures"].as_array().unwrap().last().unwrap();
+    let [fixture] = &edits["fixtures"].as_array().unwrap()[..] else {
+        panic!("the recorded ones were saved too")
+    };
     assert_eq!(fixture["call"]["arguments"]["floors"], json!([9007199254740993u64]));
     assert!(!fixture["result"].as_str().unwrap().contains("ann.lee"));
 
