@@ -74,7 +74,10 @@ fn run(options: context::Options, command: commands::Command) -> anyhow::Result<
 fn start_logging(settings: &config::Log) -> anyhow::Result<()> {
     let level: Level = settings.level.parse().context("`log.level`")?;
     // Libraries stay at warnings whatever the level: their debug lines can hold payloads and secrets.
-    let filter = Targets::new().with_default(level.min(Level::WARN)).with_target("sqlx", Level::ERROR).with_target("pawl", level);
+    let filter = Targets::new()
+        .with_default(level.min(Level::WARN))
+        .with_target("sqlx", Level::ERROR)
+        .with_target("pawl", level);
     let lines = tracing_subscriber::fmt::layer().with_writer(io::stderr).with_target(false);
     let lines = match settings.json {
         true => lines.json().flatten_event(true).boxed(),

@@ -72,6 +72,7 @@ impl Store {
         }
         let tasks = self.task_ids_of_cases(ids.clone()).await?;
         let exports = self.exports_of_cases(ids.clone()).await?;
+        let requests: Vec<String> = self.requests(ids.clone()).await?.into_values().collect();
 
         // Cases get tombstones too, since not every event of a case names its subject.
         let hashes = subjects.into_iter().chain(ids.iter().map(|id| self.case_tombstone(id)));
@@ -80,6 +81,7 @@ impl Store {
         let delete = query("DELETE FROM cases WHERE id = ANY($1) RETURNING id").bind(ids);
         let mut removed: Vec<String> =
             delete.all(&mut transaction).await?.into_iter().map(|(id,)| id).collect();
+        crate::report_names::forget_words(&mut transaction, &requests).await?;
         transaction.commit().await?;
 
         removed.sort();
@@ -118,7 +120,10 @@ mod tests {
         ("counts, coordinates and keyed hashes", "past_counts traffic_counts dead_letters tombstones"),
         ("the team's own people", "accounts invitations sessions sign_in_attempts tokens"),
         ("decisions, which name ids only", "audit_log finding_decisions tool_access exports runs gates"),
-        ("ids, counts and the names of types", "findings reports week_checks"),
+        (
+            "ids, counts and the names of types, which lose the erased cases' words",
+            "findings reports week_checks",
+        ),
         ("named again by the next analysis", "catalogues"),
     ];
 
@@ -135,16 +140,25 @@ mod tests {
              SELECT name FROM sqlite_schema
              WHERE type = 'table' AND name NOT LIKE 'sqlite_%' AND name NOT IN reached",
         );
-        let unreached: BTreeSet<String> = unreached.all(&db.store).await.unwrap().into_iter().map(|(n,)| n).collect();
-        assert_eq!(unreached, KEPT.iter().flat_map(|(_, names)| names.split(' ')).map(String::from).collect());
+        let unreached: BTreeSet<String> =
+            unreached.all(&db.store).await.unwrap().into_iter().map(|(n,)| n).collect();
+        assert_eq!(
+            unreached,
+            KEPT.iter().flat_map(|(_, names)| names.split(' ')).map(String::from).collect()
+        );
     }
 
     #[tokio::test]
     async fn both_engines_cascade_alike() {
-        let cascades = async |db: TestDatabase, select| BTreeSet::from_iter(query(select).all::<(String, String)>(&db.store).await.unwrap());
+        let cascades = async |db: TestDatabase, select| {
+            BTreeSet::from_iter(query(select).all::<(String, String)>(&db.store).await.unwrap())
+        };
         let sqlite = "SELECT t.name, k.\"table\" FROM sqlite_schema t, pragma_foreign_key_list(t.name) k WHERE k.on_delete = 'CASCADE'";
         let postgres = "SELECT conrelid::regclass::text, confrelid::regclass::text FROM pg_constraint
                         WHERE confdeltype = 'c' AND connamespace = current_schema()::regnamespace";
-        assert_eq!(cascades(TestDatabase::sqlite().await, sqlite).await, cascades(TestDatabase::postgres().await, postgres).await);
+        assert_eq!(
+            cascades(TestDatabase::sqlite().await, sqlite).await,
+            cascades(TestDatabase::postgres().await, postgres).await
+        );
     }
 }

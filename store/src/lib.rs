@@ -16,6 +16,7 @@ pub mod erasure;
 pub mod leases;
 mod query;
 pub mod queue;
+mod report_names;
 pub mod reports;
 pub mod request_types;
 mod rescan;

@@ -87,7 +87,7 @@ fn users_text_stays_text_and_late_data_makes_a_revision() {
         assert!(
             html.contains("One change needs attention") && html.contains("<svg") && html.contains("alert(1)")
         );
-        assert!(!html.contains("<script") && !html.contains("http"), "it is inert and self-contained");
+        assert!(!html.contains("<script") && !html.contains("://"), "it is inert and self-contained");
         let first = report(&[]);
         assert!(
             first.contains(r"\<script\>alert(1)\</script\> \[x\](javascript:y) \<!channel\> \| \`z\`"),
