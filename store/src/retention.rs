@@ -141,7 +141,10 @@ mod tests {
 
     /// How many successes are analysed, and how many conversations they stand for.
     async fn sample(db: &Store) -> (i64, f64) {
-        query("SELECT COUNT(*), SUM(1 / chance) FROM sampled_cases WHERE kind = 'success'").one(db).await.unwrap()
+        query("SELECT COUNT(*), SUM(1 / chance) FROM sampled_cases WHERE kind = 'success'")
+            .one(db)
+            .await
+            .unwrap()
     }
 
     crate::on_both_engines! {

@@ -8,7 +8,8 @@ const THEIR_WORD: &str = "marzipan";
 
 fn events() -> Vec<Value> {
     let event = |number: usize, subject: &str, request: String| {
-        let call = json!({"id": "c1", "function": {"name": "book_pickup", "arguments": r#"{"contract":"R-1170"}"#}});
+        let call =
+            json!({"id": "c1", "function": {"name": "book_pickup", "arguments": r#"{"contract":"R-1170"}"#}});
         json!({
             "id": format!("case-{number}"), "occurred_at": 1_795_500_000 + number * 60, "kind": "rework",
             "subject_id": subject, "confirmed": true, "sample_rate": 0.1 + 0.2,
@@ -21,7 +22,8 @@ fn events() -> Vec<Value> {
             "resolution": {"actions": [{"name": "book_pickup", "arguments": {"contract": "R-1107"}}]},
         })
     };
-    let theirs = (0..3).map(|n| event(n, "customer-42", format!("Please collect the {THEIR_WORD} freezer, number {n}.")));
+    let theirs = (0..3)
+        .map(|n| event(n, "customer-42", format!("Please collect the {THEIR_WORD} freezer, number {n}.")));
     let others = (3..12).map(|n| event(n, "someone-else", format!("请把第{n}台冰箱取走\0。")));
     theirs.chain(others).collect()
 }
@@ -64,7 +66,10 @@ fn erasing_a_subject_leaves_no_byte_and_holds_on_replay() {
     assert!(!pawl.on_disk().contains(THEIR_WORD));
 
     assert_eq!(pawl.run(&["erase", "--case", "case-3"]).json()["cases"], json!(["case-3"]));
-    assert_eq!(pawl.ingest(&events()), "stored 0, updated 0, duplicate 8, rejected 0, kept out as erased 4\n");
+    assert_eq!(
+        pawl.ingest(&events()),
+        "stored 0, updated 0, duplicate 8, rejected 0, kept out as erased 4\n"
+    );
     assert!(!everything(&pawl).contains(THEIR_WORD) && !pawl.on_disk().contains(THEIR_WORD));
 }
 
@@ -103,5 +108,8 @@ fn a_copy_in_postgres_reads_the_same_and_goes_on_working() {
     moved.ingest(&[new]);
     moved.run(&["tasks", "draft"]).ok();
     moved.run(&["tokens", "create", "producer", "--role", "ingest"]).ok();
-    assert_eq!(moved.run(&["erase", "--subject", "customer-42"]).json()["cases"].as_array().unwrap().len(), 4);
+    assert_eq!(
+        moved.run(&["erase", "--subject", "customer-42"]).json()["cases"].as_array().unwrap().len(),
+        4
+    );
 }
