@@ -31,10 +31,7 @@ fn quiet() {
         ("30 labels, wobble 0.2", World { types: 30, requests: 500.0, wobble: 0.2, labelled: true, ..WORLD }),
         ("10 labels, traffic counts", World { wobble: 0.1, labelled: true, counted: true, ..WORLD }),
     ] {
-        // Every other week has no successes.
-        let week =
-            |seed: u64| world.simulate(seed, |request| request.success_sample_rate *= (seed % 2) as f64);
-        let raised = (0..QUIET_WEEKS).filter(|&seed| !alarms(&week(seed)).1.is_empty());
+        let raised = (0..QUIET_WEEKS).filter(|&seed| !alarms(&world.simulate(seed, |_| {})).1.is_empty());
         println!("{name}: {} of {QUIET_WEEKS} weeks had an alarm", raised.count());
     }
 }
