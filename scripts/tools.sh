@@ -72,9 +72,9 @@ need_nisshi() {
 
 find_postgres() {
     local folder
-    for folder in "$(dirname "$(command -v initdb)")" "$(pg_config --bindir 2>/dev/null)" /usr/lib/postgresql/*/bin \
+    for folder in "$(dirname "$(realpath "$(command -v initdb)" 2>/dev/null)")" "$(pg_config --bindir 2>/dev/null)" /usr/lib/postgresql/*/bin \
         "$tools_dir"/postgres/bin "$tools_dir"/postgres/usr/lib/postgresql/*/bin; do
-        if [[ -x $folder/initdb && -x $folder/pg_ctl ]]; then
+        if [[ -x $folder/initdb && -x $folder/pg_ctl && -x $folder/pg_dump ]]; then
             echo "$folder"
             return
         fi

@@ -190,8 +190,8 @@ impl Store {
             "(SELECT reviewer FROM task_claims WHERE task_id = t.id AND reviewer <> $1 AND expires_at > $2)
              FROM tasks t WHERE t.id = ANY($3)",
         );
-        let mut rows: Vec<(String, i64, bool, bool, i64, bool, i64, Option<String>)> =
-            select.bind(reviewer).bind(Utc::now()).bind(ids.clone()).all(self).await?;
+        type Row = (String, i64, bool, bool, i64, bool, i64, Option<String>);
+        let mut rows: Vec<Row> = select.bind(reviewer).bind(Utc::now()).bind(ids.clone()).all(self).await?;
         rows.sort_by_cached_key(|row| ids.iter().position(|id| *id == row.0));
         rows.into_iter()
             .map(

@@ -73,6 +73,11 @@ pub fn language(text: &str) -> &'static str {
     }
 }
 
+/// For marking the chosen option, which may be given as an enum, a number or a word.
+pub fn reads_the_same(one: impl std::fmt::Display, other: impl std::fmt::Display) -> bool {
+    one.to_string() == other.to_string()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
