@@ -92,8 +92,7 @@ impl Webhook {
 }
 
 fn message(finding: &Finding) -> Value {
-    let title =
-        format!("{} in {}: {}", wording::verdict(&finding.verdict), finding.agent, wording::subject(finding));
+    let title = format!("{} in {}: {}", wording::verdict(&finding.verdict), finding.agent, finding.title);
     let account = [vec![wording::summary(finding)], wording::clues(finding)].concat().join(" ");
     let text = format!("{title}\n{account}\n{} (Finding {})", finding.action, finding.key);
     // Slack reads `<!channel>` and `<url|label>` even with formatting off.

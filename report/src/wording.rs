@@ -15,10 +15,6 @@ pub fn verdict(verdict: &Verdict) -> &'static str {
     }
 }
 
-pub fn subject(finding: &Finding) -> &str {
-    &finding.title
-}
-
 pub fn names<'a>(types: impl IntoIterator<Item = &'a LinkedType>) -> String {
     let names: Vec<&str> = types.into_iter().map(|linked| linked.name.as_str()).collect();
     match names.len() {

@@ -55,7 +55,7 @@ pub async fn run(args: Args, context: &Context) -> anyhow::Result<ExitCode> {
 
     output::print(format_args!("\n{}: {}", document.report.week, document.headline()))?;
     for finding in document.alarms() {
-        output::print(format_args!("\n  {}: {}", finding.verdict, wording::subject(finding)))?;
+        output::print(format_args!("\n  {}: {}", finding.verdict, finding.title))?;
         for line in
             [vec![wording::summary(finding)], wording::clues(finding), vec![finding.action.clone()]].concat()
         {

@@ -74,7 +74,7 @@ pub fn language(text: &str) -> &'static str {
 }
 
 /// For marking the chosen option, which may be given as an enum, a number or a word.
-pub fn reads_the_same(one: impl std::fmt::Display, other: impl std::fmt::Display) -> bool {
+pub fn reads_the_same(one: impl Display, other: impl Display) -> bool {
     one.to_string() == other.to_string()
 }
 
