@@ -1,95 +1,72 @@
-#!/usr/bin/env python3
-"""Times `pawl ingest` on the same generated conversations in each format, each into an empty SQLite database.
-
-bench/formats.py target/release/pawl [CONVERSATIONS]
-"""
+"""Writes an event in each of the formats that Pawl reads, as the lines of a file."""
 
 import csv
 import io
 import json
-import subprocess
-import sys
-import tempfile
-import time
 from collections.abc import Callable, Iterator
-from pathlib import Path
+from datetime import datetime, timedelta
 
-Message = dict[str, object]
-START = 1_795_511_640
-
-
-def conversation(number: int) -> list[Message]:
-    """Two turns, each with a tool call."""
-    messages: list[Message] = []
-    for turn, tool in enumerate(["find_contract", "book_pickup"]):
-        call = {"id": f"c{turn}", "function": {"name": tool, "arguments": json.dumps({"contract": f"R-{number}"})}}
-        messages += [
-            {"role": "user", "content": f"Step {turn} for contract R-{number}, please. I am at ann{number}@mail.org."},
-            {"role": "assistant", "content": None, "tool_calls": [call]},
-            {"role": "tool", "tool_call_id": f"c{turn}", "content": json.dumps({"last_name": "Lee", "step": turn})},
-            {"role": "assistant", "content": f"Thank you, Ms Lee. Step {turn} is done. Is there anything else?"},
-        ]
-    return messages
+from conversations import Json
 
 
-def events(count: int) -> Iterator[str]:
-    for number in range(count):
-        yield json.dumps({"id": f"case-{number}", "occurred_at": START, "messages": conversation(number)})
-
-
-def spans(number: int) -> Iterator[dict[str, object]]:
-    """A span for each model call and tool call; each model call repeats the conversation so far."""
-    messages = conversation(number)
+def steps(event: Json) -> Iterator[tuple[datetime, str, list[Json], Json]]:
+    """For each model call and tool call: its time, the tool's name if it is one, what went in, and what came out."""
+    messages = event["messages"]
     for step, message in enumerate(messages):
-        attributes = {"gen_ai.conversation.id": f"case-{number}"}
+        at = datetime.fromisoformat(event["occurred_at"]) + timedelta(seconds=step)
         if message["role"] == "assistant":
-            attributes["gen_ai.input.messages"] = json.dumps(messages[:step])
-            attributes["gen_ai.output.messages"] = json.dumps([message])
+            yield at, "", messages[:step], message
         elif message["role"] == "tool":
-            attributes["gen_ai.tool.name"] = ["find_contract", "book_pickup"][step // 4]
-            attributes["gen_ai.tool.call.result"] = str(message["content"])
+            function = messages[step - 1]["tool_calls"][0]["function"]
+            yield at, function["name"], function["arguments"], message["content"]
+
+
+def otlp(event: Json) -> Json:
+    spans = []
+    for number, (at, tool, given, result) in enumerate(steps(event), 1):
+        if tool:
+            attributes = {"tool.name": tool, "tool.call.arguments": given, "tool.call.result": result}
         else:
-            continue
-        yield {
-            "traceId": f"{number + 1:031x}{step // 4}",
-            "spanId": f"{step:016x}",
-            "startTimeUnixNano": (START + step) * 10**9,
-            "attributes": [{"key": key, "value": {"stringValue": value}} for key, value in attributes.items()],
-        }
+            attributes = {"input.messages": json.dumps(given), "output.messages": json.dumps([result])}
+        attributes["conversation.id"] = event["id"]
+        spans.append(
+            {
+                "traceId": event["id"][-16:] * 2,
+                "spanId": f"{number:016x}",
+                "startTimeUnixNano": int(at.timestamp()) * 10**9,
+                "attributes": [{"key": f"gen_ai.{k}", "value": {"stringValue": v}} for k, v in attributes.items()],
+            }
+        )
+    return {"resourceSpans": [{"scopeSpans": [{"spans": spans}]}]}
 
 
-def otlp(count: int) -> Iterator[str]:
-    for number in range(count):
-        yield json.dumps({"resourceSpans": [{"scopeSpans": [{"spans": list(spans(number))}]}]})
+def langfuse(event: Json) -> Json:
+    observations = [
+        {"id": f"o{number}", "type": "TOOL" if tool else "GENERATION", "name": tool or "chat"}
+        | {"startTime": at.isoformat(), "input": given, "output": result}
+        for number, (at, tool, given, result) in enumerate(steps(event))
+    ]
+    return {"trace": {"id": event["id"], "timestamp": event["occurred_at"]}, "observations": observations}
 
 
-def table(count: int) -> Iterator[str]:
+def cloud_event(event: Json) -> Json:
+    return {"specversion": "1.0", "id": event["id"], "source": "/support", "type": "case", "data": event}
+
+
+def table_rows(event: Json) -> str:
     """A row for each message of the user or the agent."""
     text = io.StringIO()
-    rows = csv.writer(text, lineterminator="\n")
-    rows.writerow(["Ticket ID", "Created at", "Role", "Body"])
-    for number in range(count):
-        said = [message for message in conversation(number) if message["role"] != "tool" and message["content"]]
-        rows.writerows([number, START + step, each["role"], each["content"]] for step, each in enumerate(said))
-    yield text.getvalue()
+    said = [message for message in event["messages"] if message["role"] in ("user", "assistant") and message["content"]]
+    rows = ([event["id"], event["occurred_at"], message["role"], message["content"]] for message in said)
+    csv.writer(text, lineterminator="\n").writerows(rows)
+    return text.getvalue().rstrip()
 
 
-def main(pawl: str, conversations: str = "10000") -> None:
-    count = int(conversations)
-    writers: list[Callable[[int], Iterator[str]]] = [events, otlp, table]
-    for write in writers:
-        with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder, "input")
-            path.write_text("\n".join(write(count)))
-            command = [pawl, "--data-dir", f"{folder}/data", "ingest", "--kind=failure", "--format=json", str(path)]
-            started = time.monotonic()
-            counts = json.loads(subprocess.run(command, check=True, capture_output=True).stdout)
-            seconds = time.monotonic() - started
-            if counts["stored"] != count:
-                sys.exit(f"{write.__name__}: {counts}")
-            megabytes = path.stat().st_size / 1e6
-            print(f"{write.__name__}: {count / seconds:,.0f} conversations a second ({megabytes:.1f} MB)")
-
-
-if __name__ == "__main__":
-    main(*sys.argv[1:])
+# Each with the lines that open its file.
+FORMATS: dict[str, tuple[list[str], Callable[[Json], object]]] = {
+    "Events": ([], lambda event: event),
+    "CloudEvents": ([], cloud_event),
+    "OTLP JSON": ([], otlp),
+    "Langfuse": ([], langfuse),
+    "CSV": (["Ticket ID,Created at,Role,Body"], table_rows),
+}
