@@ -23,6 +23,11 @@ const SOME_REJECTED: u8 = 1;
 /// The command could not do its work. clap uses the same code for a wrong command line.
 const FAILED: u8 = 2;
 
+/// Parsing and redacting allocate much, and a worker must give back what a report or a backlog made it take. The
+/// system's allocator is slower at the one, and does not do the other.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 static JSON_LOG: OnceLock<bool> = OnceLock::new();
 
 /// Turns an AI agent's production failures into reviewed regression tasks, and tells input drift from regression.

@@ -88,6 +88,6 @@ impl<Position> Batch<Position> {
 
     /// Large enough to spread the cost of a commit, small enough to bound memory.
     pub fn is_full(&self) -> bool {
-        self.records.len() >= 2_000 || self.bytes >= 4 << 20
+        self.records.len() >= 6_000 || self.bytes >= 4 << 20
     }
 }

@@ -32,7 +32,7 @@ CREATE INDEX tasks_by_signature ON tasks (signature, queued_at) WHERE status <> 
 CREATE INDEX tasks_by_representative ON tasks (duplicate_of);
 CREATE INDEX tasks_by_control ON tasks (control_id);
 CREATE INDEX tasks_orphaned ON tasks (case_id) WHERE status = 'duplicate' AND duplicate_of IS NULL;
-CREATE INDEX tasks_that_control ON tasks (agent, case_id) WHERE role = 'control';
+CREATE INDEX tasks_that_control ON tasks (agent, queued_at, case_id) WHERE role = 'control';
 CREATE INDEX tasks_to_retry ON tasks (retry_at) WHERE retry_at IS NOT NULL;
 CREATE INDEX tasks_to_pair ON tasks (pair_at)
     WHERE role = 'failure' AND control_id IS NULL AND status IN ('awaiting_review', 'approved');

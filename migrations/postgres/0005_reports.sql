@@ -13,6 +13,7 @@ CREATE TABLE week_checks (
     checked_at     BIGINT NOT NULL,
     cases          BIGINT NOT NULL,
     case_revisions BIGINT NOT NULL,
+    requests       DOUBLE PRECISION NOT NULL,
     body           TEXT NOT NULL
 );
 

@@ -16,6 +16,8 @@ CREATE TABLE cases (
     stored_at         INTEGER NOT NULL,
     sample_rate       REAL NOT NULL,
     has_transcript    BOOLEAN NOT NULL,
+    -- A keyed hash of whose data it is.
+    subject           TEXT,
     request_type      TEXT,
     versions          TEXT NOT NULL,
     segments          TEXT NOT NULL,
@@ -38,7 +40,8 @@ CREATE TABLE cases (
 CREATE INDEX cases_by_time ON cases (agent, occurred_at);
 CREATE INDEX cases_by_age ON cases (stored_at) WHERE NOT expired;
 CREATE INDEX successes_by_draw ON cases (agent, sample_week, draw) WHERE kind = 'success';
-CREATE INDEX cases_to_analyse ON cases (id) WHERE has_transcript AND analysed_revision < revision;
+CREATE INDEX cases_by_subject ON cases (subject) WHERE subject IS NOT NULL;
+CREATE INDEX cases_to_analyse ON cases (stored_at) WHERE has_transcript AND analysed_revision < revision;
 CREATE INDEX cases_to_draft ON cases (id)
     WHERE has_transcript AND judgement IN ('confirmed', 'right') AND drafted_revision < revision;
 
@@ -79,12 +82,13 @@ CREATE TABLE case_histories (
     history TEXT NOT NULL
 );
 
-CREATE TABLE case_subjects (
+-- For the rare case whose events name several subjects. Every index in random order slows ingest as it grows.
+CREATE TABLE further_subjects (
     subject TEXT NOT NULL,
     case_id TEXT NOT NULL REFERENCES cases (id) ON DELETE CASCADE,
     PRIMARY KEY (subject, case_id)
 ) WITHOUT ROWID;
-CREATE INDEX case_subjects_by_case ON case_subjects (case_id);
+CREATE INDEX further_subjects_by_case ON further_subjects (case_id);
 
 -- Keyed hashes of erased subjects and cases, which keep them out when a topic is replayed.
 CREATE TABLE tombstones (

@@ -13,6 +13,7 @@ CREATE TABLE week_checks (
     checked_at     INTEGER NOT NULL,
     cases          INTEGER NOT NULL,
     case_revisions INTEGER NOT NULL,
+    requests       REAL NOT NULL,
     body           TEXT NOT NULL
 );
 

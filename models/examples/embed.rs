@@ -8,7 +8,9 @@ use pawl_models::embedding::{Embedder, Settings};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
-    let [model, texts, output] = &arguments[..] else { return Err("usage: embed MODEL TEXTS VECTORS".into()) };
+    let [model, texts, output] = &arguments[..] else {
+        return Err("usage: embed MODEL TEXTS VECTORS".into());
+    };
     let embedder = Embedder::load(&Settings { model: model.clone(), ..Settings::default() })?;
     let texts = std::fs::read_to_string(texts)?;
 

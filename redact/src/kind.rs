@@ -1,51 +1,32 @@
 //! The kinds of personal data.
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
-/// What a personal value is, which decides what its stand-in looks like.
-#[derive(
-    Debug,
-    Clone,
-    Copy,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Hash,
-    Serialize,
-    Deserialize,
-    JsonSchema,
-    strum::Display,
-    strum::EnumString,
-    strum::IntoStaticStr,
-)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum Kind {
-    /// A person's name, or a part of one.
-    Name,
-    /// A street address, or a part of one.
-    Address,
-    Phone,
-    Email,
-    /// A payment card number, or its last digits.
-    Card,
-    /// An IBAN or another bank account number.
-    BankAccount,
-    /// A national, tax, passport, licence or insurance number.
-    IdNumber,
-    BirthDate,
-    /// An IP or MAC address.
-    IpAddress,
-    /// A vehicle's registration plate.
-    Plate,
-    /// A user name or handle.
-    Username,
-    /// A key, token, password or one-time code. Becomes a plain marker.
-    Secret,
-    /// An embedded file or image. Becomes a plain marker.
-    File,
-    /// Anything else that is known to be personal.
-    Other,
+pawl_schemas::word_enum! {
+    /// What a personal value is, which decides what its stand-in looks like.
+    pub enum Kind {
+        /// A person's name, or a part of one.
+        Name,
+        /// A street address, or a part of one.
+        Address,
+        Phone,
+        Email,
+        /// A payment card number, or its last digits.
+        Card,
+        /// An IBAN or another bank account number.
+        BankAccount,
+        /// A national, tax, passport, licence or insurance number.
+        IdNumber,
+        BirthDate,
+        /// An IP or MAC address.
+        IpAddress,
+        /// A vehicle's registration plate.
+        Plate,
+        /// A user name or handle.
+        Username,
+        /// A key, token, password or one-time code. Becomes a plain marker.
+        Secret,
+        /// An embedded file or image. Becomes a plain marker.
+        File,
+        /// Anything else that is known to be personal.
+        Other,
+    }
 }

@@ -3,10 +3,10 @@
 use std::collections::HashSet;
 
 use chrono::{Days, NaiveTime};
-use pawl_schemas::Judgement;
 use pawl_schemas::report::Finding;
 use pawl_schemas::request_type::Observation;
 use pawl_schemas::task::Suite;
+use pawl_schemas::{Embedding, Judgement};
 use pawl_store::Store;
 use pawl_store::audit::{Act, Deed};
 
@@ -23,8 +23,8 @@ const SHORTLIST: usize = 256;
 pub async fn confirm(store: &Store, key: &str, count: usize, by: &str) -> Result<Vec<String>> {
     let finding = find(store, key).await?;
     let mut members = members(store, &finding).await?;
-    let centre = mean(&members);
-    members.sort_by(|a, b| dot(&b.vector, &centre).total_cmp(&dot(&a.vector, &centre)));
+    let centre = Embedding::mean(members.iter().map(|case| &case.embedding));
+    members.sort_by(|a, b| b.embedding.cosine(&centre).total_cmp(&a.embedding.cosine(&centre)));
     let (confirmed, mut open): (Vec<_>, Vec<_>) =
         members.into_iter().partition(|case| case.judgement == Judgement::Confirmed);
     open.retain(|case| case.judgement == Judgement::Unreviewed);
@@ -72,7 +72,7 @@ async fn members(store: &Store, finding: &Finding) -> Result<Vec<Observation>> {
 fn varied(
     mut open: Vec<Observation>,
     mut chosen: Vec<Observation>,
-    centre: &[f32],
+    centre: &Embedding,
     resolved: &HashSet<String>,
     count: usize,
 ) -> Vec<String> {
@@ -81,8 +81,11 @@ fn varied(
         let worth = |case: &Observation| {
             let is_new =
                 !chosen.iter().any(|other| (&other.mode, &other.type_id) == (&case.mode, &case.type_id));
-            let likeness = chosen.iter().map(|other| dot(&other.vector, &case.vector)).fold(0.0, f32::max);
-            f32::from(is_new) + 0.5 * f32::from(resolved.contains(&case.case_id)) + dot(&case.vector, centre)
+            let likeness =
+                chosen.iter().map(|other| other.embedding.cosine(&case.embedding)).fold(0.0, f32::max);
+            f32::from(is_new)
+                + 0.5 * f32::from(resolved.contains(&case.case_id))
+                + case.embedding.cosine(centre)
                 - likeness
         };
         let Some(best) = (0..open.len()).rev().max_by(|&a, &b| worth(&open[a]).total_cmp(&worth(&open[b])))
@@ -92,18 +95,6 @@ fn varied(
         chosen.push(open.remove(best));
     }
     chosen.into_iter().skip(already).map(|case| case.case_id).collect()
-}
-
-fn dot(one: &[f32], other: &[f32]) -> f32 {
-    one.iter().zip(other).map(|(a, b)| a * b).sum()
-}
-
-fn mean(cases: &[Observation]) -> Vec<f32> {
-    let mut mean = vec![0.0; cases.iter().map(|case| case.vector.len()).max().unwrap_or(0)];
-    for case in cases {
-        mean.iter_mut().zip(&case.vector).for_each(|(sum, part)| *sum += part / cases.len() as f32);
-    }
-    mean
 }
 
 #[cfg(test)]
@@ -117,6 +108,7 @@ mod tests {
             case_id: id.into(),
             occurred_at: Default::default(),
             failed_at: None,
+            stored_at: Default::default(),
             kind: Kind::Failure,
             sample_rate: 1.0,
             judgement: Judgement::Unreviewed,
@@ -126,7 +118,7 @@ mod tests {
             versions: Default::default(),
             segments: Default::default(),
             request: String::new(),
-            vector: vector.into(),
+            embedding: Embedding::new(&vector),
         }
     }
 
@@ -134,7 +126,8 @@ mod tests {
     fn a_rare_mode_and_another_wording_come_before_a_copy() {
         let mut open: Vec<_> = (0..6).map(|i| case(&format!("copy-{i}"), "gave_up", [1.0, 0.0])).collect();
         open.extend([case("reworded", "gave_up", [0.8, 0.6]), case("rare", "tool_error", [1.0, 0.0])]);
-        let (centre, resolved) = (mean(&open), HashSet::from(["copy-3".to_owned()]));
+        let centre = Embedding::mean(open.iter().map(|case| &case.embedding));
+        let resolved = HashSet::from(["copy-3".to_owned()]);
         assert_eq!(varied(open.clone(), Vec::new(), &centre, &resolved, 3), ["copy-3", "rare", "reworded"]);
         assert!(varied(open.clone(), open, &centre, &resolved, 3).is_empty());
     }

@@ -5,7 +5,6 @@ mod fragment;
 use std::cmp::Reverse;
 
 use chrono::{DateTime, Utc};
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{Event, Resolution};
@@ -23,33 +22,19 @@ pub struct Case {
     pub revision: i64,
 }
 
-/// What people have said of a case, in its event or in review.
-#[derive(
-    Debug,
-    Clone,
-    Copy,
-    Default,
-    PartialEq,
-    Eq,
-    Hash,
-    Serialize,
-    Deserialize,
-    JsonSchema,
-    strum::Display,
-    strum::EnumString,
-    strum::IntoStaticStr,
-)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum Judgement {
-    #[default]
-    Unreviewed,
-    /// The agent was wrong.
-    Confirmed,
-    /// The agent behaved rightly, as in a proper escalation.
-    Right,
-    /// Not worth a task.
-    Dismissed,
+crate::word_enum! {
+    /// What people have said of a case, in its event or in review.
+    #[derive(Default)]
+    pub enum Judgement {
+        #[default]
+        Unreviewed,
+        /// The agent was wrong.
+        Confirmed,
+        /// The agent behaved rightly, as in a proper escalation.
+        Right,
+        /// Not worth a task.
+        Dismissed,
+    }
 }
 
 /// The distinct events of one case. They are kept apart and merged on reading, in an order that
@@ -227,32 +212,16 @@ fn unless_empty<T>(preferred: Vec<T>, other: Vec<T>) -> Vec<T> {
     if preferred.is_empty() { other } else { preferred }
 }
 
-/// How a case failed, as far as its transcript and resolution show.
-#[derive(
-    Debug,
-    Clone,
-    Copy,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Hash,
-    Serialize,
-    Deserialize,
-    JsonSchema,
-    strum::Display,
-    strum::EnumString,
-    strum::IntoStaticStr,
-)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum FailureMode {
-    ToolError,
-    ErrorIgnored,
-    ClaimedWithoutDoing,
-    MissingWrite,
-    ForbiddenWrite,
-    RepeatedWrite,
-    WrongArgument,
-    GaveUp,
+crate::word_enum! {
+    /// How a case failed, as far as its transcript and resolution show.
+    pub enum FailureMode {
+        ToolError,
+        ErrorIgnored,
+        ClaimedWithoutDoing,
+        MissingWrite,
+        ForbiddenWrite,
+        RepeatedWrite,
+        WrongArgument,
+        GaveUp,
+    }
 }

@@ -94,34 +94,18 @@ impl Event {
     }
 }
 
-/// How the conversation ended.
-#[derive(
-    Debug,
-    Clone,
-    Copy,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Hash,
-    Serialize,
-    Deserialize,
-    JsonSchema,
-    strum::Display,
-    strum::EnumString,
-    strum::IntoStaticStr,
-)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum Kind {
-    /// Nothing went wrong.
-    Success,
-    /// A check or the user said that it failed.
-    Failure,
-    /// It was handed to a person.
-    Escalation,
-    /// A person redid it.
-    Rework,
+crate::word_enum! {
+    /// How the conversation ended.
+    pub enum Kind {
+        /// Nothing went wrong.
+        Success,
+        /// A check or the user said that it failed.
+        Failure,
+        /// It was handed to a person.
+        Escalation,
+        /// A person redid it.
+        Rework,
+    }
 }
 
 impl Kind {

@@ -120,36 +120,20 @@ impl Finding {
     }
 }
 
-/// What a change means. Ordered by urgency.
-#[derive(
-    Debug,
-    Clone,
-    Copy,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Hash,
-    Serialize,
-    Deserialize,
-    JsonSchema,
-    strum::Display,
-    strum::EnumString,
-    strum::IntoStaticStr,
-)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum Verdict {
-    /// The same type fails more often, per request.
-    Regression,
-    /// The same type has more failures, and no traffic data says why.
-    FailureGrowth,
-    /// A request type that the baseline weeks hardly had.
-    NewDemand,
-    /// More of a known type, failing at its usual rate.
-    DemandGrowth,
-    /// More failures than usual, but chance could explain them. Raises no alarm.
-    Watch,
+crate::word_enum! {
+    /// What a change means. Ordered by urgency.
+    pub enum Verdict {
+        /// The same type fails more often, per request.
+        Regression,
+        /// The same type has more failures, and no traffic data says why.
+        FailureGrowth,
+        /// A request type that the baseline weeks hardly had.
+        NewDemand,
+        /// More of a known type, failing at its usual rate.
+        DemandGrowth,
+        /// More failures than usual, but chance could explain them. Raises no alarm.
+        Watch,
+    }
 }
 
 impl Verdict {
@@ -243,26 +227,12 @@ pub struct Concentration {
     pub adjusted_p_value: f64,
 }
 
-#[derive(
-    Debug,
-    Clone,
-    Copy,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Hash,
-    Serialize,
-    Deserialize,
-    JsonSchema,
-    strum::Display,
-)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum Dimension {
-    Version,
-    Segment,
-    Mode,
+crate::word_enum! {
+    pub enum Dimension {
+        Version,
+        Segment,
+        Mode,
+    }
 }
 
 /// One agent's week, beside its findings.

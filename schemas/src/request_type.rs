@@ -1,12 +1,13 @@
 //! Request types: the groups that cases fall into by what the user asked for.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use chrono::{DateTime, Utc};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Judgement, Kind};
+use crate::{Embedding, Judgement, Kind};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct RequestType {
@@ -51,6 +52,8 @@ pub struct Observation {
     pub case_id: String,
     pub occurred_at: DateTime<Utc>,
     pub failed_at: Option<DateTime<Utc>>,
+    /// When its first event was stored.
+    pub stored_at: DateTime<Utc>,
     pub kind: Kind,
     pub sample_rate: f64,
     pub judgement: Judgement,
@@ -59,10 +62,10 @@ pub struct Observation {
     pub type_id: Option<String>,
     /// A reviewer's tag, or else the name of its [`FailureMode`](crate::FailureMode).
     pub mode: Option<String>,
-    pub versions: BTreeMap<String, String>,
-    pub segments: BTreeMap<String, String>,
+    /// Shared between cases, since few differ and a report may read a million.
+    pub versions: Arc<BTreeMap<String, String>>,
+    pub segments: Arc<BTreeMap<String, String>>,
     /// What the user asked for, without greetings, ids or stand-ins.
     pub request: String,
-    /// The request's embedding, of unit length; empty when the user asked for nothing.
-    pub vector: Vec<f32>,
+    pub embedding: Embedding,
 }

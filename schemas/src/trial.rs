@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::Message;
-use crate::task::word_enum;
+use crate::word_enum;
 
 /// One line of `pawl grade`'s input.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -9,49 +9,35 @@ use serde::{Deserialize, Serialize};
 use crate::query::{Target, query, time};
 use crate::{Error, Result, Store};
 
-#[derive(
-    Debug,
-    Clone,
-    Copy,
-    PartialEq,
-    Eq,
-    Serialize,
-    Deserialize,
-    JsonSchema,
-    strum::Display,
-    strum::EnumString,
-    strum::IntoStaticStr,
-    strum::VariantNames,
-)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum Act {
-    SignedIn,
-    FailedSignIn,
-    SignedOut,
-    SetPassword,
-    AddedAccount,
-    ChangedAccount,
-    InvitedAccount,
-    CreatedToken,
-    RevokedToken,
-    DecidedCase,
-    TaggedCase,
-    MarkedPersonal,
-    ConfirmedFinding,
-    DismissedFinding,
-    RenamedType,
-    MergedTypes,
-    SplitType,
-    EditedTask,
-    ApprovedTask,
-    RejectedTask,
-    AskedForChanges,
-    CheckedJudge,
-    SetToolAccess,
-    AcceptedProposal,
-    DeclinedProposal,
-    AuditedTrial,
+pawl_schemas::word_enum! {
+    pub enum Act {
+        SignedIn,
+        FailedSignIn,
+        SignedOut,
+        SetPassword,
+        AddedAccount,
+        ChangedAccount,
+        InvitedAccount,
+        CreatedToken,
+        RevokedToken,
+        DecidedCase,
+        TaggedCase,
+        MarkedPersonal,
+        ConfirmedFinding,
+        DismissedFinding,
+        RenamedType,
+        MergedTypes,
+        SplitType,
+        EditedTask,
+        ApprovedTask,
+        RejectedTask,
+        AskedForChanges,
+        CheckedJudge,
+        SetToolAccess,
+        AcceptedProposal,
+        DeclinedProposal,
+        AuditedTrial,
+    }
 }
 
 /// One thing that someone did.

@@ -3,7 +3,7 @@
 //! Redaction is the slow part, so no lock is held during it: a writer reads a case, redacts, and writes back
 //! on condition that the revision has not moved. Whoever loses that race starts again.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use chrono::Utc;
 use pawl_redact::{Ledger, Redacted};
@@ -36,8 +36,9 @@ pub struct Base {
 /// A case ready to be written. Making one does the serialising, so that it can be done in parallel.
 pub struct CaseWrite {
     id: String,
-    summary: [Param; 15],
+    summary: [Param; 16],
     history: [Param; 3],
+    /// Distinct. The first is in the summary.
     subjects: Vec<String>,
     /// Set when the case has learnt a value that its drafts may still hold.
     grown_ledger: Option<Ledger>,
@@ -50,7 +51,8 @@ impl CaseWrite {
         let ledger_text = to_json(&ledger);
         let has_learnt = base.is_some_and(|base| base.ledger != blake3::hash(ledger_text.as_bytes()));
         let history_row = [(&id).into(), ledger_text.into(), to_json(&history).into()];
-        let subjects = history.events().filter_map(|event| event.subject_id.clone()).collect();
+        let subjects: BTreeSet<_> = history.events().filter_map(|event| event.subject_id.clone()).collect();
+        let subjects = Vec::from_iter(subjects);
         let failed_at = history.failed_at();
         let event = history.into_inner().merged();
         let summary = [
@@ -63,6 +65,7 @@ impl CaseWrite {
             Utc::now().into(),
             event.sample_rate().into(),
             (!event.messages.is_empty()).into(),
+            subjects.first().into(),
             event.request_type.into(),
             to_json(&event.versions).into(),
             to_json(&event.segments).into(),
@@ -122,7 +125,7 @@ impl Store {
             rest.into_iter().filter(|rest| !refused.contains(&rest.0))
         {
             histories.push(history);
-            links.extend(subjects.into_iter().map(|subject| [subject.into(), (&id).into()]));
+            links.extend(subjects.into_iter().skip(1).map(|subject| [subject.into(), (&id).into()]));
             if let Some(ledger) = grown_ledger {
                 self.rescan_derived(transaction, &id, ledger).await?;
             }
@@ -134,7 +137,11 @@ impl Store {
             .insert::<(), _>("INSERT INTO case_histories (case_id, ledger, history)", histories, replace)
             .await?;
         transaction
-            .insert::<(), _>("INSERT INTO case_subjects (subject, case_id)", links, "ON CONFLICT DO NOTHING")
+            .insert::<(), _>(
+                "INSERT INTO further_subjects (subject, case_id)",
+                links,
+                "ON CONFLICT DO NOTHING",
+            )
             .await?;
         sampling::admit(transaction, ids).await?;
         Ok(refused)
@@ -161,13 +168,13 @@ pub(crate) async fn records<'a>(
 
 const INSERT_CASES: &str = "
     INSERT INTO cases (id, revision, agent, kind, occurred_at, failed_at, stored_at, sample_rate,
-                       has_transcript, request_type, versions, segments, confirmed, sample_week, draw)";
+                       has_transcript, subject, request_type, versions, segments, confirmed, sample_week, draw)";
 
 const UNLESS_CHANGED: &str = "
     ON CONFLICT (id) DO UPDATE SET
         revision = excluded.revision, agent = excluded.agent, kind = excluded.kind,
         occurred_at = excluded.occurred_at, failed_at = excluded.failed_at, sample_rate = excluded.sample_rate,
-        has_transcript = excluded.has_transcript, request_type = excluded.request_type,
+        has_transcript = excluded.has_transcript, subject = excluded.subject, request_type = excluded.request_type,
         versions = excluded.versions, segments = excluded.segments, confirmed = excluded.confirmed,
         sample_week = excluded.sample_week, expired = cases.expired AND NOT excluded.has_transcript
     WHERE cases.revision = excluded.revision - 1

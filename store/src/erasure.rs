@@ -59,9 +59,11 @@ impl Store {
     async fn bury(&self, subjects: Vec<String>, mut ids: Vec<String>) -> Result<Receipt> {
         let mut transaction = self.begin().await?;
         transaction.lock(CASES_LOCK).await?;
-        let theirs =
-            query("SELECT case_id FROM case_subjects WHERE subject = ANY($1)").bind(subjects.clone());
-        ids.extend(theirs.all(&mut transaction).await?.into_iter().map(|(id,)| id));
+        let theirs = query(
+            "SELECT id FROM cases WHERE subject = ANY($1) AND subject IS NOT NULL
+             UNION SELECT case_id FROM further_subjects WHERE subject = ANY($1)",
+        );
+        ids.extend(theirs.bind(subjects.clone()).all(&mut transaction).await?.into_iter().map(|(id,)| id));
         // From an alias to its case, and then from each case to all its aliases.
         for names in [
             "SELECT case_id FROM case_aliases WHERE alias = ANY($1)",
@@ -111,6 +113,8 @@ pub(crate) async fn buried<'a>(on: impl Into<Target<'a>>, hashes: Vec<String>) -
 mod tests {
     use std::collections::BTreeSet;
 
+    use pawl_schemas::{Event, Kind};
+
     use super::*;
     use crate::testing::TestDatabase;
 
@@ -126,6 +130,20 @@ mod tests {
         ),
         ("named again by the next analysis", "catalogues"),
     ];
+
+    crate::on_both_engines! {
+        async fn a_case_goes_with_any_of_its_subjects(db: TestDatabase) {
+            let subjects = ["customer-1", "customer-2", "customer-3"];
+            for (id, subject) in subjects.iter().flat_map(|id| subjects.map(|subject| (id, subject))) {
+                let event = Event::new(format!("case-of-{id}"), chrono::Utc::now(), Kind::Failure);
+                db.add(Event { subject_id: Some(format!("{id}/{subject}")), ..event }).await;
+            }
+            for id in subjects {
+                let receipt = db.erase(Erasure::Subject(&format!("{id}/{id}"))).await.unwrap();
+                assert_eq!(receipt.cases, [format!("case-of-{id}")]);
+            }
+        }
+    }
 
     #[tokio::test]
     async fn every_table_is_reached_by_erasure_or_known_to_hold_no_case_text() {

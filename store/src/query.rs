@@ -14,7 +14,7 @@ use sqlx::{AssertSqlSafe, FromRow, PgPool, Postgres, Sqlite, SqlitePool};
 
 use crate::{Error, Result, Store};
 
-/// SQLite finds each named parameter by a linear search, so long statements cost quadratic time.
+/// Few enough for statements of every length to be prepared quickly.
 const ROWS_PER_STATEMENT: usize = 64;
 
 #[derive(Clone)]
@@ -86,7 +86,11 @@ impl Transaction {
                     } else {
                         "("
                     };
-                    statement = statement.push(separator).push_bind(value);
+                    statement = match self {
+                        // SQLite finds each `$n` by a linear search, and takes a `?` in its turn.
+                        Self::Sqlite(_) => statement.push(separator).push("?").bind(value),
+                        Self::Postgres(_) => statement.push(separator).push_bind(value),
+                    };
                 }
             }
             returned.extend(statement.push(") ").push(tail).all(&mut *self).await?);

@@ -9,11 +9,13 @@ use pawl_schemas::report::{Finding, Report};
 use crate::query::{Target, from_json, query, time, to_json};
 use crate::{Error, Result, Store};
 
-/// Changes whenever a case of some period does.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, sqlx::FromRow)]
+/// Changes whenever a case or a traffic count of some period does.
+#[derive(Debug, Clone, Copy, Default, PartialEq, sqlx::FromRow)]
 pub struct DataStamp {
     pub cases: i64,
     pub case_revisions: i64,
+    /// The sum of the traffic counts.
+    pub requests: f64,
 }
 
 /// The latest analysis of a week.
@@ -36,12 +38,15 @@ pub struct KeptReport {
 impl Store {
     pub async fn data_stamp(&self, period: Range<DateTime<Utc>>) -> Result<DataStamp> {
         query(
-            "SELECT COUNT(*) AS cases, CAST(COALESCE(SUM(revision), 0) AS BIGINT) AS case_revisions
+            "SELECT COUNT(*) AS cases, CAST(COALESCE(SUM(revision), 0) AS BIGINT) AS case_revisions,
+                    (SELECT COALESCE(SUM(ROUND(requests)), 0.0) FROM traffic_counts WHERE day >= $4 AND day <= $5) AS requests
              FROM cases WHERE agent = ANY($1) AND occurred_at >= $2 AND occurred_at < $3",
         )
         .bind(self.agents().await?)
         .bind(period.start)
         .bind(period.end)
+        .bind(period.start.date_naive().to_string())
+        .bind(period.end.date_naive().to_string())
         .one(self)
         .await
     }
@@ -66,13 +71,14 @@ impl Store {
 
         let body = to_json(report);
         query(
-            "INSERT INTO week_checks (week, checked_at, cases, case_revisions, body) VALUES ($1, $2, $3, $4, $5)
-             ON CONFLICT (week) DO UPDATE SET checked_at = $2, cases = $3, case_revisions = $4, body = $5",
+            "INSERT INTO week_checks (week, checked_at, cases, case_revisions, requests, body) VALUES ($1, $2, $3, $4, $5, $6)
+             ON CONFLICT (week) DO UPDATE SET checked_at = $2, cases = $3, case_revisions = $4, requests = $5, body = $6",
         )
         .bind(&week)
         .bind(*checked_at)
         .bind(data.cases)
         .bind(data.case_revisions)
+        .bind(data.requests)
         .bind(&body)
         .run(&mut transaction)
         .await?;
@@ -93,10 +99,12 @@ impl Store {
     }
 
     pub async fn week_check(&self, week: Week) -> Result<Option<WeekCheck>> {
-        let select = query("SELECT checked_at, cases, case_revisions, body FROM week_checks WHERE week = $1");
-        let row: Option<(i64, i64, i64, String)> = select.bind(week.to_string()).optional(self).await?;
-        row.map(|(checked_at, cases, case_revisions, body)| {
-            let data = DataStamp { cases, case_revisions };
+        let select = query(
+            "SELECT checked_at, cases, case_revisions, requests, body FROM week_checks WHERE week = $1",
+        );
+        let row: Option<(i64, i64, i64, f64, String)> = select.bind(week.to_string()).optional(self).await?;
+        row.map(|(checked_at, cases, case_revisions, requests, body)| {
+            let data = DataStamp { cases, case_revisions, requests };
             Ok(WeekCheck { report: from_json(&body, "report")?, checked_at: time(checked_at)?, data })
         })
         .transpose()

@@ -90,7 +90,10 @@ mod tests {
                 .await
                 .unwrap();
             db.save_traffic("b", vec![count("refund", 2, 9.0)]).await.unwrap();
+            let period = || day(2).and_time(Default::default()).and_utc()..day(9).and_time(Default::default()).and_utc();
+            let stamp = db.data_stamp(period()).await.unwrap();
             db.save_traffic("alice", vec![count("refund", 2, 7.0)]).await.unwrap();
+            assert_ne!(db.data_stamp(period()).await.unwrap(), stamp, "the week is due for another check");
             let stored = db.traffic("alice", day(2)..day(4)).await.unwrap();
             assert_eq!(stored, [count("refund", 2, 7.0), count("refund", 3, 6.0)]);
         }

@@ -39,8 +39,8 @@ pub struct Cases {
 
 #[derive(clap::Args)]
 pub struct Who {
-    /// Who decides, for the audit log
-    #[arg(long, env = "USER", default_value = "command line", value_name = "NAME")]
+    /// Who decides, for the audit log [default: your login name]
+    #[arg(long, default_value_t = super::accounts::operator(), hide_default_value = true, value_name = "NAME")]
     pub by: String,
 }
 

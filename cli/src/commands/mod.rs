@@ -2,6 +2,7 @@
 
 mod accounts;
 mod cases;
+mod completions;
 mod copies;
 mod dead_letters;
 mod demo;
@@ -58,6 +59,8 @@ pub enum Command {
     Doctor,
     #[command(flatten)]
     Copies(copies::Command),
+    /// Print the script that completes commands in a shell
+    Completions(completions::Args),
 }
 
 impl Command {
@@ -73,6 +76,7 @@ pub async fn run(command: Command, context: &Context) -> anyhow::Result<ExitCode
         Command::Report(args) => report::run(args, context).await,
         Command::Serve(args) => serve::run(args, context).await,
         Command::Status(args) => status::run(args, context).await,
+        Command::Completions(args) => completions::run(args),
         Command::Doctor => doctor::run(context).await,
         Command::Copies(command) => copies::run(command, context).await,
         Command::Ingest(args) => ingest::run(args, context).await,

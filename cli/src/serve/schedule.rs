@@ -66,8 +66,10 @@ mod tests {
     fn a_week_is_checked_daily_at_its_end_and_after_a_backlog() {
         let end: DateTime<Utc> = "2026-11-30T00:00:00Z".parse().unwrap();
         let due = |checked: i64, now: i64, cases: i64, was_provisional| {
-            let (at, stamp) =
-                (|hours| end + TimeDelta::hours(hours), |cases| DataStamp { cases, case_revisions: cases });
+            let (at, stamp) = (
+                |hours| end + TimeDelta::hours(hours),
+                |cases| DataStamp { cases, case_revisions: cases, requests: 0.0 },
+            );
             is_due(
                 Some(LastCheck { at: at(checked), data: stamp(1000), was_provisional }),
                 stamp(cases),

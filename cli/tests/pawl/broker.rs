@@ -91,19 +91,26 @@ impl Broker for Mock {
     }
 }
 
+pub fn free_port() -> u16 {
+    TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
+}
+
 /// Keeps its data on disk, so it can be killed and started again.
 pub struct Nisshi {
     pub folder: TempDir,
     /// Used from its next start.
     pub options: Vec<&'static str>,
+    /// The port that it sends clients to from its next start, if that is a proxy's.
+    pub proxy_port: Option<u16>,
     port: u16,
     process: Option<Child>,
 }
 
 impl Nisshi {
     pub fn start() -> Self {
-        let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
-        let mut broker = Self { folder: TempDir::new().unwrap(), options: Vec::new(), port, process: None };
+        let folder = TempDir::new().unwrap();
+        let mut broker =
+            Self { folder, options: Vec::new(), proxy_port: None, port: free_port(), process: None };
         broker.come_back();
         broker.administer(&["topic", "create", TOPIC, "--partitions", &PARTITIONS.to_string()]);
         broker
@@ -139,7 +146,8 @@ impl Broker for Nisshi {
     fn come_back(&mut self) {
         let mut command = self.command();
         command.args(["broker", "--silent", "--storage-engine", "sqlite://broker.db"]).args(&self.options);
-        command.args(["--listener-url", &self.url(), "--advertised-listener-url", &self.url()]);
+        let advertised = format!("tcp://127.0.0.1:{}", self.proxy_port.unwrap_or(self.port));
+        command.args(["--listener-url", &self.url(), "--advertised-listener-url", &advertised]);
         let started = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn();
         self.process = Some(started.expect("nisshi is installed by `scripts/test --full`"));
         wait_for("nisshi to listen", || TcpStream::connect(self.address()).ok());

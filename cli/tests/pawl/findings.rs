@@ -81,6 +81,19 @@ fn the_text_of_requests_is_enough_to_tell_three_changes_apart() {
     let pawl = Pawl::new();
     pawl.ingest(&all);
     assert_eq!(findings(&pawl), ["regression pickup", "new_demand discount", "demand_growth invoice"]);
+
+    let report = pawl.run(&["report", "--week", "2026-W48", "--format", "json"]).json();
+    pawl.run(&["findings", "confirm", report["findings"][1]["key"].as_str().unwrap(), "--cases", "2"]).ok();
+    pawl.run(&["tasks", "draft"]).ok();
+    let tasks = pawl.run(&["tasks", "list", "--format", "json"]).json();
+    let is_new_demands = |task: &Value| {
+        task["case_id"].as_str().unwrap().starts_with("discount") && task["suite"] == "capability"
+    };
+    assert_eq!(
+        tasks.as_array().unwrap().iter().map(is_new_demands).collect::<Vec<_>>(),
+        [true; 2],
+        "{tasks}"
+    );
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! The consumer, against brokers that speak the real protocol.
 
-use std::process::Command;
+use std::process::{Command, Stdio};
 use std::sync::{Arc, Mutex};
 
 use axum::http::HeaderMap;
@@ -154,28 +154,64 @@ fn asks_for_an_oauth_token_with_the_client_credentials() {
     assert!(!server.log().contains("hunter2") && !server.log().contains("t0ken"));
 }
 
+/// Makes NAME.pem and NAME.key in the broker's folder.
+fn certify(broker: &Nisshi, name: &str) {
+    let arguments = format!(
+        "req -x509 -newkey rsa:2048 -nodes -days 2 -subj /CN={name} -addext subjectAltName=IP:127.0.0.1 -keyout {name}.key -out {name}.pem"
+    );
+    let made =
+        Command::new("openssl").args(arguments.split(' ')).current_dir(&broker.folder).output().unwrap();
+    assert!(made.status.success());
+}
+
+/// nisshi does not ask clients for certificates, so a proxy before it does.
+#[test]
+#[ignore = "needs nisshi and socat"]
+fn presents_a_client_certificate() {
+    let (mut broker, pawl, port) = (Nisshi::start(), Pawl::new(), broker::free_port());
+    broker.produce(&[event("a"), event("b")]);
+    ["broker", "client", "stranger"].into_iter().for_each(|name| certify(&broker, name));
+    broker.go_down();
+    broker.proxy_port = Some(port);
+    broker.come_back();
+    let listen = format!(
+        "OPENSSL-LISTEN:{port},bind=127.0.0.1,fork,reuseaddr,cert=broker.pem,key=broker.key,cafile=client.pem,verify=1"
+    );
+    // Under `timeout`, so that it ends even if the test fails.
+    let mut proxy = Command::new("timeout");
+    proxy.args(["--foreground", "120", "socat", &listen, &format!("TCP:{}", broker.address())]);
+    let mut proxy =
+        proxy.current_dir(&broker.folder).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+
+    let section = |name: &str| {
+        let [authority, certificate, key] =
+            ["broker.pem".into(), format!("{name}.pem"), format!("{name}.key")]
+                .map(|file| broker.folder.path().join(file));
+        format!(
+            "[kafka]\nbrokers = \"127.0.0.1:{port}\"\ntls_ca = {authority:?}\ntls_certificate = {certificate:?}\ntls_key = {key:?}"
+        )
+    };
+    let _server = consume(&pawl, &section("client"));
+    wait_for_status(&pawl, "cases", 2);
+    pawl.configure(&section("stranger"));
+    let said = pawl.run(&["doctor"]).stdout;
+    assert!(said.contains("FAILED  Kafka"), "{said}");
+    Command::new("kill").arg(proxy.id().to_string()).status().and_then(|_| proxy.wait()).unwrap();
+}
+
 #[test]
 #[ignore = "needs nisshi"]
 fn signs_in_with_scram_over_tls() {
     let (mut broker, pawl) = (Nisshi::start(), Pawl::new());
     broker.administer(&["user", "create", "pawl", "hunter2"]);
     broker.produce(&[event("a"), event("b")]);
-    let certify = "req -x509 -newkey rsa:2048 -nodes -days 2 -subj /CN=broker -addext subjectAltName=IP:127.0.0.1 -keyout key.pem -out cert.pem";
-    assert!(
-        Command::new("openssl")
-            .args(certify.split(' '))
-            .current_dir(&broker.folder)
-            .output()
-            .unwrap()
-            .status
-            .success()
-    );
+    certify(&broker, "broker");
     broker.go_down();
-    broker.options = vec!["--authentication", "--cert", "cert.pem", "--key", "key.pem"];
+    broker.options = vec!["--authentication", "--cert", "broker.pem", "--key", "broker.key"];
     broker.come_back();
 
     let section = |password: &str, trust: bool| {
-        let authority = format!("tls_ca = {:?}", broker.folder.path().join("cert.pem"));
+        let authority = format!("tls_ca = {:?}", broker.folder.path().join("broker.pem"));
         let sasl = format!("sasl = \"SCRAM-SHA-512\"\nusername = \"pawl\"\npassword = \"{password}\"\n");
         broker.section() + &sasl + if trust { &authority } else { "" }
     };

@@ -1,5 +1,8 @@
 //! Erasure, backup and the move to PostgreSQL, on a database in which every stage has left its data.
 
+use chrono::{TimeDelta, Utc};
+use pawl_redact::{Key, Redactor};
+use pawl_store::{Location, Store};
 use serde_json::{Value, json};
 
 use crate::binary::{Pawl, new_postgres_url};
@@ -71,6 +74,43 @@ fn erasing_a_subject_leaves_no_byte_and_holds_on_replay() {
         "stored 0, updated 0, duplicate 8, rejected 0, kept out as erased 4\n"
     );
     assert!(!everything(&pawl).contains(THEIR_WORD) && !pawl.on_disk().contains(THEIR_WORD));
+}
+
+#[test]
+fn an_approved_task_outlasts_its_case_and_is_still_erased_with_its_subject() {
+    let pawl = Pawl::new();
+    let task = fill(&pawl);
+    let key = Key::load_or_create(&pawl.data_dir().join("key")).unwrap();
+    let redactor = Redactor::new(key, &Default::default()).unwrap().into();
+    let removed = tokio::runtime::Runtime::new().unwrap().block_on(async {
+        let store = Store::open(&Location::Sqlite(pawl.data_dir().join("pawl.db")), redactor).await.unwrap();
+        let removed = store.apply_retention(&Default::default(), Utc::now() + TimeDelta::days(181)).await;
+        store.close().await;
+        removed.unwrap()
+    });
+    assert_eq!(removed.expired, events().len());
+    assert!(!pawl.run(&["cases", "export"]).ok().contains(THEIR_WORD));
+    let tasks = pawl.run(&["tasks", "list", "--format", "json"]).json();
+    assert_eq!((tasks.as_array().unwrap().len(), &tasks[0]["status"]), (1, &json!("approved")));
+    assert!(pawl.run(&["tasks", "show", &task]).ok().contains(THEIR_WORD));
+
+    assert_eq!(pawl.run(&["erase", "--subject", "customer-42"]).json()["tasks"], json!([task]));
+    assert!(!pawl.on_disk().contains(THEIR_WORD));
+}
+
+#[test]
+fn bash_completes_commands_and_options() {
+    let script = Pawl::new().run(&["completions", "bash"]).ok();
+    let completed = |line: &str| {
+        let ask = format!(
+            "COMP_WORDS=({line}); COMP_CWORD=2; _pawl pawl \"${{COMP_WORDS[2]}}\" \"${{COMP_WORDS[1]}}\"; echo \"${{COMPREPLY[*]}}\""
+        );
+        let mut bash = std::process::Command::new("bash");
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, format!("{script}\n{ask}")).unwrap();
+        String::from_utf8(bash.arg(file.path()).output().unwrap().stdout).unwrap()
+    };
+    assert_eq!([completed("pawl tasks app"), completed("pawl erase --su")], ["approve\n", "--subject\n"]);
 }
 
 #[test]

@@ -3,12 +3,12 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashSet};
 
+use pawl_schemas::Embedding;
 use pawl_schemas::report::{LinkedType, ModeFigures, TypeFigures};
 use pawl_schemas::request_type::{Observation, RequestTypes};
 
 use super::tally::{Periods, period_figures};
 use super::window::{Record, Window};
-use crate::vectors::{Vectors, dot};
 
 const EXAMPLES: usize = 5;
 
@@ -68,9 +68,8 @@ pub fn examples(cases: &[&Observation]) -> Vec<String> {
 
 /// Cases that repeat an earlier one's request come last.
 pub fn most_typical_first<'a>(cases: &[&'a Observation]) -> Vec<&'a Observation> {
-    let centre =
-        Vectors::from_rows(cases.iter().map(|case| &case.vector).filter(|vector| !vector.is_empty())).mean();
-    let mut ranked: Vec<_> = cases.iter().map(|&case| (dot(&case.vector, &centre), case)).collect();
+    let centre = Embedding::mean(cases.iter().map(|case| &case.embedding));
+    let mut ranked: Vec<_> = cases.iter().map(|&case| (case.embedding.cosine(&centre), case)).collect();
     ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
     let mut seen = HashSet::new();
     let (first, repeats): (Vec<_>, Vec<_>) =

@@ -84,7 +84,7 @@ impl<'a> Counts<'a> {
 }
 
 fn traits(case: &Observation) -> impl Iterator<Item = Trait<'_>> {
-    let maps = [(Dimension::Version, &case.versions), (Dimension::Segment, &case.segments)].into_iter();
+    let maps = [(Dimension::Version, &*case.versions), (Dimension::Segment, &*case.segments)].into_iter();
     maps.flat_map(|(dimension, map)| {
         map.iter().map(move |(name, value)| (dimension, name.as_str(), value.as_str()))
     })

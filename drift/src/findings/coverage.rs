@@ -9,7 +9,6 @@ use pawl_schemas::request_type::Observation;
 use super::AgentData;
 use super::breakdown::{ByType, most_typical_first, name_of};
 use super::tally::{Periods, Tally};
-use crate::vectors::dot;
 
 /// A smaller set of tasks is measured against one of this size, so that a first one gets started.
 const SMALLEST_SET: usize = 30;
@@ -57,7 +56,10 @@ fn cases_to_add(cases: &[&Observation], count: usize) -> Vec<String> {
             ranked.iter().copied().filter(|case| case.judgement == judgement).take(CHOICE * count).collect();
         while chosen.len() < count && !choice.is_empty() {
             let likeness = |place: usize| {
-                chosen.iter().map(|other| dot(&choice[place].vector, &other.vector)).fold(0.0, f32::max)
+                chosen
+                    .iter()
+                    .map(|other| choice[place].embedding.cosine(&other.embedding))
+                    .fold(0.0, f32::max)
             };
             let least_like =
                 (0..choice.len()).min_by(|&a, &b| likeness(a).total_cmp(&likeness(b))).unwrap_or_default();

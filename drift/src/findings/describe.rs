@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 
 use chrono::NaiveDate;
-use pawl_schemas::report::{Concentration, DayFigures, Estimate, Finding, LinkedType, Verdict};
+use pawl_schemas::report::{Concentration, DayFigures, Estimate, Finding, Verdict};
 
 use super::AgentData;
 use super::breakdown::{examples, linked_types};
 use super::concentration::concentrations;
 use super::onset::{Exposed, onset};
 use super::tally::{Periods, Tally, period_figures, weekly_figures};
+use super::title::title;
 use super::window::{Record, Window};
 
 const MOSTLY_RIGHT: &str =
@@ -55,7 +56,7 @@ pub fn describe(conclusion: Conclusion, window: &Window, steady: &[usize], data:
         key: format!("{}-{}", window.week(), &blake3::hash(identity.as_bytes()).to_hex()[..8]),
         agent: data.agent.clone(),
         verdict,
-        title: title(&conclusion.scope, &types),
+        title: title(&conclusion.scope, &types, &cases, window, &data.types),
         action: if is_mostly_right { MOSTLY_RIGHT } else { verdict.action() }.into(),
         spread,
         types,
@@ -94,20 +95,6 @@ pub fn causes(
     };
     let onset = onset(&exposed);
     (onset.day, concentrations(&exposed, conclusion.expected_failures, onset.gain))
-}
-
-fn title(scope: &Scope, types: &[LinkedType]) -> String {
-    let cases: u64 = types.iter().map(|linked| linked.cases).sum();
-    match (scope, types) {
-        (Scope::AllTypes, _) => "All request types".into(),
-        (Scope::Segment(name, value), _) => format!("All request types with {name} = {value}"),
-        (_, []) => "Requests that have no type yet".into(),
-        (_, [main, _]) if 3 * main.cases < 2 * cases => format!("{} (and 1 more type)", main.name),
-        (_, [main, rest @ ..]) if 3 * main.cases < 2 * cases => {
-            format!("{} (and {} more types)", main.name, rest.len())
-        }
-        (_, [main, ..]) => main.name.clone(),
-    }
 }
 
 fn daily_figures<'r>(records: impl Iterator<Item = &'r Record<'r>>, window: &Window) -> Vec<DayFigures> {

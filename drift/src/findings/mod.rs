@@ -9,6 +9,7 @@ mod breakdown;
 mod concentration;
 mod contrast;
 mod coverage;
+mod delay;
 mod denominator;
 mod describe;
 mod onset;
@@ -19,6 +20,7 @@ mod spread;
 mod tally;
 #[cfg(test)]
 mod tests;
+mod title;
 mod usual;
 mod verdict;
 mod window;

@@ -38,7 +38,7 @@ pub fn spread(
 ) -> Option<Spread> {
     let mut segments: BTreeMap<(&String, &String), Vec<usize>> = BTreeMap::new();
     for &index in records {
-        for segment in window.records[index].case.iter().flat_map(|case| &case.segments) {
+        for segment in window.records[index].case.iter().flat_map(|case| &*case.segments) {
             segments.entry(segment).or_default().push(index);
         }
     }

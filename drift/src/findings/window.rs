@@ -5,7 +5,7 @@ use pawl_schemas::Week;
 use pawl_schemas::report::{Denominator, Note};
 use pawl_schemas::request_type::Observation;
 
-use super::{AgentData, Settings, denominator};
+use super::{AgentData, Settings, delay, denominator};
 
 /// A baseline week with less than this share of a typical one's cases is a trial run or stray events.
 const LEAST_WEEK_SHARE: f64 = 0.2;
@@ -68,8 +68,9 @@ impl<'a> Window<'a> {
         let last = weeks.len() - 1;
 
         // The data's own clock: an export may have been made long before now.
-        let times = cases.iter().flat_map(|(case, ..)| [Some(case.occurred_at), case.failed_at]);
-        let latest = times.chain([data.last_later_case]).flatten().filter(|&at| at <= now).max();
+        let reported = delay::reported_at(&cases.iter().map(|&(case, ..)| case).collect::<Vec<_>>());
+        let times = cases.iter().map(|(case, ..)| case.occurred_at).chain(reported.iter().copied());
+        let latest = times.chain(data.last_later_case).filter(|&at| at <= now).max();
         let age = latest.unwrap_or(bounds.start) - bounds.start;
         let baseline = || cases.iter().filter(|&&(_, index, _)| index < last);
         let missing = baseline().filter(|&&(.., offset)| offset > age).count() as f64;
@@ -81,9 +82,11 @@ impl<'a> Window<'a> {
 
         let mut late = 0;
         let mut records = Vec::with_capacity(cases.len());
-        for &(case, index, offset) in cases.iter().filter(|&&(.., offset)| !part_week || offset <= age) {
-            let reported = case.failed_at.unwrap_or(case.occurred_at) - starts[index];
-            let is_late = case.kind.is_failure() && has_begun && reported > age.max(offset);
+        for (&(case, index, offset), reported) in cases.iter().zip(reported) {
+            if part_week && offset > age {
+                continue;
+            }
+            let is_late = case.kind.is_failure() && has_begun && reported - starts[index] > age.max(offset);
             late += u64::from(is_late && index < last);
             let weight = 1.0 / case.sample_rate;
             records.push(Record {

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use pawl_models::embedding::{Embedder, Error};
+use pawl_schemas::Embedding;
 use pawl_store::request_types::{Analysis, Unanalysed};
 
 use super::request::request;
@@ -14,11 +15,14 @@ pub(super) fn analyse(
 ) -> Result<Vec<Analysis>, Error> {
     let mut analyses: Vec<Analysis> = cases.into_iter().map(read).collect();
     let mut unembedded: Vec<_> =
-        analyses.iter_mut().filter(|a| a.vector.is_empty() && !a.request.is_empty()).collect();
+        analyses.iter_mut().filter(|a| a.embedding.is_empty() && !a.request.is_empty()).collect();
     if !unembedded.is_empty() {
         let vectors =
             embedder()?.embed(&unembedded.iter().map(|a| a.request.as_str()).collect::<Vec<_>>())?;
-        unembedded.iter_mut().zip(vectors).for_each(|(analysis, vector)| analysis.vector = vector);
+        unembedded
+            .iter_mut()
+            .zip(vectors)
+            .for_each(|(analysis, vector)| analysis.embedding = Embedding::new(&vector));
     }
     Ok(analyses)
 }
@@ -35,7 +39,7 @@ fn read(case: Unanalysed) -> Analysis {
         agent: event.agent().into(),
         label: event.request_type.clone().filter(|label| !label.trim().is_empty()),
         mode: event.kind.is_failure().then(|| pawl_grade::failure_mode(event)).flatten(),
-        vector: case.vector.filter(|_| !request_changed).unwrap_or_default(),
+        embedding: case.embedding.filter(|_| !request_changed).unwrap_or_default(),
         request,
         request_changed,
     }

@@ -26,8 +26,8 @@ pub(super) fn smoothed(rows: &Vectors) -> Vectors {
     };
     let places: Vec<usize> = rows.rows().enumerate().map(place).collect();
     let distinct = rows.select(distinct);
-    let neighbours = distinct.neighbours((distinct.len().isqrt() * 2 / 5).min(MAX_NEIGHBOURS));
-    distinct.smoothed(&neighbours).select(places)
+    let graph = distinct.graph((distinct.len().isqrt() * 2 / 5).min(MAX_NEIGHBOURS));
+    distinct.smoothed(&graph).select(places)
 }
 
 /// Small sets of rows that are much alike. None is empty.

@@ -23,7 +23,7 @@ mod tests;
 mod worker;
 
 pub use assignment::assign_waiting;
-pub use names::{distinct_name, key_phrase_names};
+pub use names::{NAMELESS, distinct_name, key_phrase_names};
 pub use request::request;
 pub use splitting::{Part, parts_by_label, parts_like, parts_of};
 pub use worker::{Progress, Worker};

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
+use icu_segmenter::WordSegmenter;
 use rayon::prelude::*;
 
 use super::lexicon::{Class, Word, clauses, is_unspaced, words};
@@ -15,7 +16,7 @@ const ENOUGH_WORDS: f32 = 4.0;
 const REQUESTS_PER_TYPE: usize = 100;
 /// What one user alone wrote never becomes a name.
 const MIN_CASES: usize = 2;
-const NAMELESS: &str = "Unnamed requests";
+pub const NAMELESS: &str = "Unnamed requests";
 
 #[derive(Default)]
 struct Phrase {
@@ -119,8 +120,14 @@ fn count_phrases(requests: &[&str]) -> HashMap<String, Phrase> {
     let mut phrases: HashMap<String, Phrase> = HashMap::new();
     for request in requests {
         let mut seen = HashSet::new();
-        for words in clauses(request).into_iter().map(words) {
-            for words in candidates(&words).map(|range| &words[range]) {
+        for clause in clauses(request) {
+            let (words, borders) = (words(clause), word_borders(clause));
+            let is_whole = |run: &&[Word]| {
+                [run[0].start, run[run.len() - 1].end]
+                    .iter()
+                    .all(|at| borders.as_ref().is_none_or(|all| all.contains(at)))
+            };
+            for words in candidates(&words).map(|range| &words[range]).filter(is_whole) {
                 let key = key(words);
                 if !seen.insert(key.clone()) {
                     continue;
@@ -138,8 +145,14 @@ fn count_phrases(requests: &[&str]) -> HashMap<String, Phrase> {
     phrases
 }
 
-/// Runs of words that begin and end with a telling word. Without spaces to show where words end, every run of
-/// two characters or more is tried, and the score prefers the longest that the requests share.
+/// Where a dictionary says that words begin and end, if no spaces show it.
+fn word_borders(clause: &str) -> Option<HashSet<usize>> {
+    let borders = || WordSegmenter::new_dictionary(Default::default()).segment_str(clause).collect();
+    clause.contains(is_unspaced).then(borders)
+}
+
+/// Runs of words that begin and end with a telling word. In a script without spaces they have two characters or
+/// more, and the score prefers the longest that the requests share.
 fn candidates(words: &[Word]) -> impl Iterator<Item = Range<usize>> {
     (0..words.len()).filter(|&start| is_telling(&words[start])).flat_map(move |start| {
         let mut total = 0.0;
@@ -199,6 +212,12 @@ mod tests {
         assert_eq!(names[0], "cancel my rental contract");
         assert!(names[1].starts_with("washer is leaking"), "{}", names[1]);
         assert_eq!(names[2], "申请退押金");
+    }
+
+    #[test]
+    fn a_name_neither_begins_nor_ends_inside_a_chinese_word() {
+        let names = key_phrase_names(&[(vec!["电话订单取消", "神话订单取暖", "对话订单取得"], "")]);
+        assert_eq!(names, ["订单"]);
     }
 
     #[test]

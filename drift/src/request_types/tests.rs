@@ -276,7 +276,7 @@ pawl_store::on_both_engines! {
         assert_eq!(new.catch_up().await.unwrap().analysed, 60);
         assert_eq!(names(&db).await, types);
         for (before, after) in before.iter().zip(observations(&db).await) {
-            assert!(before.type_id == after.type_id && before.vector != after.vector);
+            assert!(before.type_id == after.type_id && before.embedding != after.embedding);
         }
         db.add(case("leak-late", "Our washer has a leak.")).await;
         assert!(matches!(old.refresh().await, Err(Error::ModelReplaced)));

@@ -1,9 +1,11 @@
 //! Dense vectors in bulk: centring, nearest neighbours and k-means, all on one matrix product.
 
+mod graph;
 mod kmeans;
 mod neighbours;
 mod projection;
 
+pub use graph::Graph;
 pub use kmeans::Clustering;
 pub use neighbours::{Neighbour, Neighbours};
 use rten_gemm::{GemmExecutor, GemmInputA, GemmInputB, GemmOptions, PackedBMatrix};
@@ -166,6 +168,20 @@ mod tests {
     }
 
     #[test]
+    fn a_graph_links_both_ways_and_within_groups() {
+        let graph = groups(140, 7).graph(4);
+        for row in 0..140 {
+            assert!(graph.links(row).len() >= 4);
+            assert!(
+                graph
+                    .links(row)
+                    .iter()
+                    .all(|&other| other % 7 == row % 7 && graph.links(other).contains(&row))
+            );
+        }
+    }
+
+    #[test]
     fn k_means_recovers_separate_groups() {
         let clustering = groups(300, 6).k_means(6, 3);
         assert!((0..300).all(|i| clustering.assignments[i] == clustering.assignments[i % 6]));
@@ -175,7 +191,7 @@ mod tests {
     #[test]
     fn few_or_identical_rows_are_handled() {
         let none = Vectors::from_rows(Vec::<Vec<f32>>::new());
-        assert!(none.smoothed(&none.neighbours(3)).k_means(2, 0).centres.is_empty());
+        assert!(none.smoothed(&none.graph(3)).k_means(2, 0).centres.is_empty());
         let same = Vectors::from_rows([[1.0, 0.0]; 3]);
         assert_eq!(same.neighbours(10).of(1).len(), 2);
         assert_eq!(same.k_means(5, 0).members(), [[0, 1, 2]]);

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use rten_gemm::GemmInputB;
 use rten_tensor::Matrix;
 
-use super::{Vectors, add_scaled, normalise, product};
+use super::{Vectors, product};
 
 /// Rows whose similarities are held in memory at once.
 const BLOCK_ROWS: usize = 256;
@@ -39,17 +39,6 @@ impl Vectors {
     /// Up to `count` rows of `others` for each row.
     pub fn nearest_in(&self, others: &Self, count: usize) -> Neighbours {
         self.search(others, count.min(others.len()), false)
-    }
-
-    /// Each row averaged with its neighbours, at unit length. Wording varies more than meaning does, so
-    /// this draws a type's requests together.
-    pub fn smoothed(&self, neighbours: &Neighbours) -> Self {
-        let mut smoothed = self.clone();
-        smoothed.values.par_chunks_mut(self.dimensions.max(1)).enumerate().for_each(|(i, row)| {
-            neighbours.of(i).iter().for_each(|neighbour| add_scaled(row, self.row(neighbour.index), 1.0));
-            normalise(row);
-        });
-        smoothed
     }
 
     fn search(&self, others: &Self, each: usize, skip_self: bool) -> Neighbours {

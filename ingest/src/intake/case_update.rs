@@ -8,6 +8,7 @@ use pawl_schemas::{CaseHistory, Event};
 use pawl_store::case_writes::{CaseRecord, CaseWrite};
 
 use super::arrival::{Arrival, RawPiece};
+use super::openings::Openings;
 use super::receipt::Outcome;
 use super::without_panic;
 use crate::assembly;
@@ -110,17 +111,20 @@ fn add(
     pieces: &[&RawPiece],
     redactor: &Redactor,
 ) -> Result<Redacted<CaseHistory>, pawl_redact::Error> {
+    // An event that named its case by an alias takes the case's own id.
+    let own = |event| Event { id: id.into(), ..event };
     let mut is_stale = false;
-    for (index, RawPiece { fingerprint, step, event }) in pieces.iter().enumerate() {
-        // An event that named its case by an alias takes the case's own id.
-        let event = Event { id: id.into(), ..event.clone() };
+    let mut openings = Openings::default();
+    for (index, RawPiece { fingerprint, step, event: raw }) in pieces.iter().enumerate() {
         let fingerprint = fingerprint.clone();
         let known = (history.is_some() && !is_stale).then(|| ledger.clone());
         history = Some(if let Some(step) = step.clone() {
-            let event = redactor.add_event(None, ledger, String::new(), event)?.into_inner().merged();
+            let event = openings.redact(raw, |new| {
+                Ok(redactor.add_event(None, ledger, String::new(), own(new))?.into_inner().merged())
+            })?;
             assembly::add(history, Fragment { fingerprint, step, opening: None, event })
         } else {
-            let redacted = redactor.add_event(history, ledger, fingerprint, event)?;
+            let redacted = redactor.add_event(history, ledger, fingerprint, own(raw.clone()))?;
             if index + 1 == pieces.len() && redacted.fragments().is_empty() {
                 return Ok(redacted);
             }

@@ -2,6 +2,7 @@
 
 mod arrival;
 mod case_update;
+mod openings;
 mod receipt;
 mod strays;
 #[cfg(test)]

@@ -88,6 +88,44 @@ async fn assert_is_the_conversation(store: &Store) {
 }
 
 #[tokio::test]
+async fn calls_that_repeat_the_conversation_are_redacted_alike_together_and_apart() {
+    let said = [
+        "hello, this is about quillfeather",
+        "What is your date of birth?",
+        "3 May 1984",
+        "And your name?",
+        "ottoline quillfeather",
+        "Thank you, Ottoline.",
+        "mail q.f@postbox-mail.com",
+        "Done.",
+    ];
+    let message = |at: usize| json!({"role": if at.is_multiple_of(2) { "user" } else { "assistant" }, "content": said[at]});
+    let call = |reply: usize| {
+        let input = Value::from_iter((0..reply).map(message)).to_string();
+        let attributes = json!({"gen_ai.input.messages": input, "gen_ai.output.messages": said[reply]});
+        span(1, reply as u64..reply as u64 + 1, attributes)
+    };
+    let (calls, db) = ([1, 3, 5, 7].map(call), TestDatabase::sqlite().await);
+    take(&db, calls.to_vec()).await;
+    let stored = db.case_records(vec![trace_id(1)]).await.unwrap().remove(&trace_id(1)).unwrap().history;
+    let text = serde_json::to_string(&stored).unwrap().to_lowercase();
+    assert_eq!(
+        ["quillfeather", "ottoline", "3 may", "q.f@"].iter().find(|value| text.contains(*value)),
+        None
+    );
+
+    let folder = tempfile::tempdir().unwrap();
+    let location = pawl_store::Location::Sqlite(folder.path().join("apart.db"));
+    let apart = Store::open(&location, db.redactor().clone()).await.unwrap();
+    for call in calls {
+        take(&apart, vec![call]).await;
+    }
+    let together = stored.merged();
+    assert_eq!(together.messages.len(), said.len());
+    assert_eq!(case(&apart, &trace_id(1)).await.event, together);
+}
+
+#[tokio::test]
 async fn spans_make_the_same_case_in_any_order_of_arrival() {
     for order in
         [[0, 1, 2, 3, 4, 5], [5, 4, 3, 2, 1, 0], [5, 3, 0, 2, 1, 4], [2, 4, 0, 5, 1, 3], [3, 5, 2, 0, 4, 1]]

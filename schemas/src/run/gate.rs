@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Summary;
 use crate::report::Estimate;
-use crate::task::word_enum;
+use crate::word_enum;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct GateResult {

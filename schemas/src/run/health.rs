@@ -5,7 +5,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::report::Estimate;
-use crate::task::{Suite, word_enum};
+use crate::task::Suite;
+use crate::word_enum;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct SuiteHealth {

@@ -13,8 +13,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 pub use summary::{Latency, Summary, TypeSummary};
 
-use crate::task::word_enum;
 use crate::trial::{Graded, Verdict};
+use crate::word_enum;
 use crate::{Action, Message};
 
 /// One pass of one agent over a set of tasks.

@@ -17,24 +17,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 pub use text::TaskText;
 
-use crate::{FailureMode, Kind, Message};
+use crate::{FailureMode, Kind, Message, word_enum};
 
 /// The version of the task format that this build reads and writes.
 pub const FORMAT: u32 = 1;
-
-/// Declares an enum that is spelt the same in JSON, in SQL and on the command line.
-macro_rules! word_enum {
-    ($(#[$meta:meta])* pub enum $name:ident { $($body:tt)* }) => {
-        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        #[derive(serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
-        #[derive(strum::Display, strum::EnumString, strum::IntoStaticStr, strum::VariantNames)]
-        #[serde(rename_all = "snake_case")]
-        #[strum(serialize_all = "snake_case")]
-        $(#[$meta])*
-        pub enum $name { $($body)* }
-    };
-}
-pub(crate) use word_enum;
 
 /// One version of a task. It stands alone: replaying and grading need nothing else.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]

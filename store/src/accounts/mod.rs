@@ -22,31 +22,18 @@ use crate::{Error, Result, Store};
 /// Held by whatever depends on how many admins there are.
 const ADMINS_LOCK: &str = "admins";
 
-#[derive(
-    Debug,
-    Clone,
-    Copy,
-    PartialEq,
-    Eq,
-    Serialize,
-    Deserialize,
-    JsonSchema,
-    strum::Display,
-    strum::EnumString,
-    strum::IntoStaticStr,
-)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-#[schemars(rename = "AccessRole")]
-pub enum Role {
-    /// Reads everything but accounts and the audit log.
-    Viewer,
-    /// Also decides on cases, findings, request types and tasks.
-    Reviewer,
-    /// Also manages accounts and tokens, and reads the audit log.
-    Admin,
-    /// Sends events, and nothing else. For tokens only.
-    Ingest,
+pawl_schemas::word_enum! {
+    #[schemars(rename = "AccessRole")]
+    pub enum Role {
+        /// Reads everything but accounts and the audit log.
+        Viewer,
+        /// Also decides on cases, findings, request types and tasks.
+        Reviewer,
+        /// Also manages accounts and tokens, and reads the audit log.
+        Admin,
+        /// Sends events, and nothing else. For tokens only.
+        Ingest,
+    }
 }
 
 impl Role {

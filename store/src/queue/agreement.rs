@@ -2,7 +2,7 @@
 
 use chrono::{DateTime, Utc};
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use super::condition::DRAWN;
 use super::{Ruling, word};
@@ -21,24 +21,11 @@ pub struct SecondReview {
     pub at: DateTime<Utc>,
 }
 
-#[derive(
-    Debug,
-    Clone,
-    Copy,
-    PartialEq,
-    Eq,
-    Serialize,
-    Deserialize,
-    JsonSchema,
-    strum::Display,
-    strum::EnumString,
-    strum::IntoStaticStr,
-)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum Transcript {
-    Production,
-    Reference,
+pawl_schemas::word_enum! {
+    pub enum Transcript {
+        Production,
+        Reference,
+    }
 }
 
 /// Whether one of a task's transcripts meets its rubric.

@@ -9,20 +9,20 @@ use super::condition::{CHANGES_ASKED, DRAWN, REVIEWED};
 use crate::query::{Query, query, time};
 use crate::{Result, Store};
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum List {
-    /// Proven, and waiting for this reviewer.
-    #[default]
-    Ready,
-    /// Its proof fails, or someone asked for changes.
-    NeedsWork,
-    /// This reviewer approved it, and the quorum needs others.
-    WithOthers,
-    Approved,
-    Rejected,
-    Duplicate,
+pawl_schemas::word_enum! {
+    #[derive(Default)]
+    pub enum List {
+        /// Proven, and waiting for this reviewer.
+        #[default]
+        Ready,
+        /// Its proof fails, or someone asked for changes.
+        NeedsWork,
+        /// This reviewer approved it, and the quorum needs others.
+        WithOthers,
+        Approved,
+        Rejected,
+        Duplicate,
+    }
 }
 
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize, JsonSchema)]

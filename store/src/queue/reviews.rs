@@ -4,7 +4,7 @@ use chrono::{DateTime, Utc};
 use pawl_redact::{Ledger, Redacted};
 use pawl_schemas::task::Status;
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use super::claims::{claim_on, release};
 use super::word;
@@ -13,26 +13,13 @@ use crate::query::{Target, Transaction, query, time};
 use crate::tasks::decisions;
 use crate::{Error, Result, Store};
 
-#[derive(
-    Debug,
-    Clone,
-    Copy,
-    PartialEq,
-    Eq,
-    Serialize,
-    Deserialize,
-    JsonSchema,
-    strum::Display,
-    strum::EnumString,
-    strum::IntoStaticStr,
-)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum Ruling {
-    Approve,
-    /// It cannot be approved until it is edited, or its reviewer thinks again.
-    Changes,
-    Reject,
+pawl_schemas::word_enum! {
+    pub enum Ruling {
+        Approve,
+        /// It cannot be approved until it is edited, or its reviewer thinks again.
+        Changes,
+        Reject,
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]

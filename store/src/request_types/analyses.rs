@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use chrono::{DateTime, Utc};
 use pawl_redact::Ledger;
-use pawl_schemas::{CaseHistory, Event, FailureMode};
+use pawl_schemas::{CaseHistory, Embedding, Event, FailureMode};
 
-use super::{MODEL_SETTING, Standing, decode_vector, encode_vector};
+use super::{MODEL_SETTING, Standing};
 use crate::query::{Target, Transaction, from_json, query};
 use crate::{Result, Store};
 
@@ -19,7 +19,7 @@ pub struct Unanalysed {
     /// Its request as last analysed.
     pub request: Option<String>,
     /// That request's vector, if the current model made it.
-    pub vector: Option<Vec<f32>>,
+    pub embedding: Option<Embedding>,
 }
 
 pub struct Analysis {
@@ -29,7 +29,7 @@ pub struct Analysis {
     pub label: Option<String>,
     /// Cut from the redacted transcript; nothing is added to it.
     pub request: String,
-    pub vector: Vec<f32>,
+    pub embedding: Embedding,
     pub mode: Option<FailureMode>,
     /// False when the request is as it was, so that the case can keep its type.
     pub request_changed: bool,
@@ -74,7 +74,7 @@ impl Store {
     pub async fn unanalysed_ids(&self, until: DateTime<Utc>, limit: usize) -> Result<Vec<String>> {
         let select = query(
             "SELECT id FROM cases WHERE has_transcript AND analysed_revision < revision AND stored_at <= $1
-             ORDER BY id LIMIT $2",
+             ORDER BY stored_at LIMIT $2",
         );
         Ok(select.bind(until).bind(limit as i64).all(self).await?.into_iter().map(|(id,)| id).collect())
     }
@@ -93,7 +93,7 @@ impl Store {
              SELECT id, $1 FROM cases
              WHERE has_transcript AND analysed_revision < revision AND stored_at <= $2
                AND NOT EXISTS (SELECT 1 FROM analysis_claims WHERE case_id = id AND expires_at > $3)
-             ORDER BY id LIMIT $4
+             ORDER BY stored_at LIMIT $4
              ON CONFLICT (case_id) DO UPDATE SET expires_at = excluded.expires_at
              RETURNING case_id",
         );
@@ -115,8 +115,8 @@ impl Store {
         rows.into_iter()
             .map(|(history, ledger, revision, request, vector)| {
                 let event = from_json::<CaseHistory>(&history, "case")?.merged();
-                let (ledger, vector) = (from_json(&ledger, "ledger")?, vector.as_deref().map(decode_vector));
-                Ok(Unanalysed { event, ledger, revision, request, vector })
+                let (ledger, embedding) = (from_json(&ledger, "ledger")?, vector.map(Embedding));
+                Ok(Unanalysed { event, ledger, revision, request, embedding })
             })
             .collect()
     }
@@ -142,8 +142,8 @@ impl Store {
             analyses.iter().filter(|a| a.request_changed).map(|a| a.case_id.clone()).collect::<Vec<_>>();
         query("DELETE FROM case_types WHERE case_id = ANY($1)").bind(changed).run(&mut transaction).await?;
         let (mut requests, mut types) = (Vec::new(), Vec::new());
-        for Analysis { case_id, agent, label, request, vector, mode, .. } in analyses {
-            let (vector, mode) = (encode_vector(&vector), mode.map(<&str>::from));
+        for Analysis { case_id, agent, label, request, embedding, mode, .. } in analyses {
+            let (vector, mode) = (embedding.0, mode.map(<&str>::from));
             requests.push([(&case_id).into(), request.into(), model.into(), vector.into(), mode.into()]);
             let draw = draw(&case_id);
             types.push([case_id.into(), agent.into(), label.into(), draw.into(), Standing::New.into()]);

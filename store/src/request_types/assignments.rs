@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, HashMap};
 
 use chrono::{DateTime, Utc};
+use pawl_schemas::Embedding;
 
 use super::catalogue::current_version;
-use super::decode_vector;
 use crate::query::{Param, query, time};
 use crate::{Error, Result, Store};
 
@@ -91,7 +91,7 @@ impl Store {
                     type_id,
                     standing,
                     request,
-                    vector: decode_vector(&vector),
+                    vector: Embedding(vector).to_vec(),
                     draw,
                 })
             })

@@ -27,15 +27,3 @@ impl Store {
         Ok(transaction)
     }
 }
-
-/// Only a vector's direction matters, so it is scaled to fill a byte for each dimension.
-fn encode_vector(vector: &[f32]) -> Vec<u8> {
-    let scale = 127.0 / vector.iter().fold(f32::MIN_POSITIVE, |largest, value| value.abs().max(largest));
-    vector.iter().map(|value| (value * scale).round() as i8 as u8).collect()
-}
-
-fn decode_vector(bytes: &[u8]) -> Vec<f32> {
-    let squares: i32 = bytes.iter().map(|&byte| i32::from(byte as i8).pow(2)).sum();
-    let scale = (squares.max(1) as f32).sqrt().recip();
-    bytes.iter().map(|&byte| f32::from(byte as i8) * scale).collect()
-}

@@ -1,10 +1,14 @@
 //! Analysed cases, as findings and drafts read them.
 
+use std::collections::hash_map::Entry;
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
 use chrono::{DateTime, Utc};
+use pawl_schemas::Embedding;
 use pawl_schemas::request_type::Observation;
 
 use super::analyses::current_model;
-use super::decode_vector;
 use crate::query::{from_json, query, time};
 use crate::{Error, Result, Store};
 
@@ -34,6 +38,7 @@ struct Row {
     id: String,
     occurred_at: i64,
     failed_at: Option<i64>,
+    stored_at: i64,
     kind: String,
     sample_rate: f64,
     judgement: String,
@@ -57,11 +62,13 @@ impl Store {
     ) -> Result<Vec<Observation>> {
         let model = current_model(self).await?;
         let mut observations: Vec<Observation> = Vec::new();
+        let mut label_sets = LabelSets::new();
         loop {
             let last = observations.last();
             let select = query(
-                "SELECT c.id, c.occurred_at, c.failed_at, c.kind, c.chance AS sample_rate, c.judgement, t.label,
-                        t.type_id, COALESCE(c.mode_tag, r.mode) AS mode, c.versions, c.segments, r.request, r.vector
+                "SELECT c.id, c.occurred_at, c.failed_at, c.stored_at, c.kind, c.chance AS sample_rate, c.judgement,
+                        t.label, t.type_id, COALESCE(c.mode_tag, r.mode) AS mode, c.versions, c.segments, r.request,
+                        r.vector
                  FROM sampled_cases c
                  JOIN case_requests r ON r.case_id = c.id JOIN case_types t ON t.case_id = c.id
                  WHERE c.agent = $1 AND c.occurred_at >= $2 AND (c.occurred_at > $2 OR c.id > $3)
@@ -73,7 +80,7 @@ impl Store {
             let rows: Vec<Row> = select.bind(PAGE as i64).all(self).await?;
             let is_last_page = rows.len() < PAGE;
             for row in rows {
-                observations.push(row.try_into()?);
+                observations.push(row.into_observation(&mut label_sets)?);
             }
             if is_last_page {
                 return Ok(observations);
@@ -91,7 +98,7 @@ impl Store {
         let own: Option<(String, Option<String>, String, Vec<u8>)> =
             select.bind(case_id).optional(self).await?;
         let Some((agent, type_id, model, vector)) = own else { return Ok(Vec::new()) };
-        let vector = decode_vector(&vector);
+        let vector = Embedding(vector);
 
         let mut nearest = Vec::new();
         for same_type in [true, false] {
@@ -115,7 +122,7 @@ impl Store {
             let rows: Vec<(String, Vec<u8>)> =
                 select.push(" ORDER BY t.draw LIMIT ").push_bind(CANDIDATES).all(self).await?;
             nearest.extend(rows.into_iter().map(|(case_id, other)| {
-                let similarity = vector.iter().zip(decode_vector(&other)).map(|(a, b)| a * b).sum();
+                let similarity = vector.cosine(&Embedding(other));
                 NearCase { case_id, similarity, same_type }
             }));
         }
@@ -125,24 +132,32 @@ impl Store {
     }
 }
 
-impl TryFrom<Row> for Observation {
-    type Error = Error;
+/// Versions and segments, by their JSON.
+type LabelSets = HashMap<String, Arc<BTreeMap<String, String>>>;
 
-    fn try_from(row: Row) -> Result<Self> {
-        Ok(Self {
-            case_id: row.id,
-            occurred_at: time(row.occurred_at)?,
-            failed_at: row.failed_at.map(time).transpose()?,
-            kind: row.kind.parse().map_err(|_| Error::Corrupt("kind"))?,
-            sample_rate: row.sample_rate,
-            judgement: row.judgement.parse().map_err(|_| Error::Corrupt("judgement"))?,
-            label: row.label,
-            type_id: row.type_id,
-            mode: row.mode,
-            versions: from_json(&row.versions, "list of versions")?,
-            segments: from_json(&row.segments, "list of segments")?,
-            request: row.request,
-            vector: decode_vector(&row.vector),
+impl Row {
+    fn into_observation(self, label_sets: &mut LabelSets) -> Result<Observation> {
+        let mut shared = |json: String| match label_sets.entry(json) {
+            Entry::Occupied(known) => Ok(known.get().clone()),
+            Entry::Vacant(new) => {
+                from_json(new.key(), "list of labels").map(|labels| new.insert(Arc::new(labels)).clone())
+            }
+        };
+        Ok(Observation {
+            case_id: self.id,
+            occurred_at: time(self.occurred_at)?,
+            failed_at: self.failed_at.map(time).transpose()?,
+            stored_at: time(self.stored_at)?,
+            kind: self.kind.parse().map_err(|_| Error::Corrupt("kind"))?,
+            sample_rate: self.sample_rate,
+            judgement: self.judgement.parse().map_err(|_| Error::Corrupt("judgement"))?,
+            label: self.label,
+            type_id: self.type_id,
+            mode: self.mode,
+            versions: shared(self.versions)?,
+            segments: shared(self.segments)?,
+            request: self.request,
+            embedding: Embedding(self.vector),
         })
     }
 }

@@ -51,30 +51,18 @@ pub struct CaseFilter {
     pub after: Option<Cursor>,
 }
 
-#[derive(
-    Debug,
-    Clone,
-    Copy,
-    Default,
-    PartialEq,
-    Eq,
-    Serialize,
-    Deserialize,
-    JsonSchema,
-    strum::Display,
-    strum::IntoStaticStr,
-)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum Kinds {
-    /// Every kind but success.
-    #[default]
-    Failed,
-    Escalation,
-    Rework,
-    Failure,
-    Success,
-    All,
+pawl_schemas::word_enum! {
+    #[derive(Default)]
+    pub enum Kinds {
+        /// Every kind but success.
+        #[default]
+        Failed,
+        Escalation,
+        Rework,
+        Failure,
+        Success,
+        All,
+    }
 }
 
 /// A place in the list of cases, which holds while new cases arrive.

@@ -40,17 +40,19 @@ impl Store {
             .collect()
     }
 
-    /// The least used sound control of the failure's type and split, with the number of failures that it serves.
+    /// The least used of the newest sound controls of the failure's type and split, with the number of failures
+    /// that it serves. Older ones are full, since a control is drafted only when the others are.
     pub async fn existing_control(&self, failure: &Unpaired) -> Result<Option<(String, i64)>> {
         let select = query(
-            "SELECT t.id, (SELECT COUNT(*) FROM tasks f WHERE f.control_id = t.id) AS served
-             FROM cases own
-             JOIN tasks t ON t.agent = own.agent AND t.role = 'control'
-             JOIN cases c ON c.id = t.case_id
-             WHERE own.id = $1 AND c.id <> $1 AND t.split = $2 AND t.status IN ('awaiting_review', 'approved')
-               AND (c.request_type = own.request_type
-                    OR (SELECT type_id FROM case_types WHERE case_id = c.id) = (SELECT type_id FROM case_types WHERE case_id = $1))
-             ORDER BY served, t.id LIMIT 1",
+            "SELECT id, (SELECT COUNT(*) FROM tasks f WHERE f.control_id = newest.id) AS served FROM (
+                 SELECT t.id FROM tasks t
+                 WHERE t.agent = (SELECT agent FROM cases WHERE id = $1) AND t.role = 'control' AND t.case_id <> $1
+                   AND t.split = $2 AND t.status || '' IN ('awaiting_review', 'approved')
+                   AND ((SELECT type_id FROM case_types WHERE case_id = t.case_id) = (SELECT type_id FROM case_types WHERE case_id = $1)
+                        OR (SELECT request_type FROM cases WHERE id = t.case_id) = (SELECT request_type FROM cases WHERE id = $1))
+                 ORDER BY t.queued_at DESC LIMIT 8
+             ) AS newest
+             ORDER BY served, id LIMIT 1",
         );
         select.bind(&failure.case_id).bind(<&str>::from(failure.split)).optional(self).await
     }

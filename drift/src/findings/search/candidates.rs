@@ -4,29 +4,21 @@ use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 
+use super::partitions::{partitions, resolutions};
 use super::sites::Sites;
 use super::views::views;
 use super::words::Words;
-use crate::vectors::Vectors;
 
-const FEWEST_CLUSTERS: f64 = 3.5;
-const MOST_CLUSTERS: usize = 150;
-/// Clusterings of each view at each resolution.
-const REPEATS: usize = 2;
 /// From this many records for each distinct request, as from buttons, averaging with neighbours may blur types together.
 const MANY_COPIES: f64 = 3.0;
 /// A candidate's prior grows with this power of its size.
-const SIZE_EXPONENT: f64 = 0.25;
-const RESOLUTION_STEP: f64 = 1.5;
-/// The finest clustering has about this many records in a cluster.
-const RECORDS_PER_CLUSTER: f64 = 14.0;
+const SIZE_EXPONENT: f64 = 0.5;
+/// And with this power of the number of partitions that agree on it.
+const SUPPORT_EXPONENT: f64 = 1.5;
 /// A smaller set could never stand out from chance.
 const LEAST_RECORDS: f64 = 8.0;
 /// A word's requests are a candidate up to this share of all.
 const RARE_WORD_SHARE: f64 = 0.08;
-/// A word divides a cluster if this many of the cluster's requests have it, and a share in that range.
-const LEAST_PART: usize = 12;
-const DIVIDING_SHARE: std::ops::RangeInclusive<f64> = 0.12..=0.7;
 /// The prior of a set defined by a word, against a cluster's.
 const WORD_PRIOR: f64 = 0.15;
 
@@ -104,13 +96,7 @@ fn by_text(sites: &Sites, records: f64) -> (Vec<Candidate>, Vec<usize>) {
         views.insert(0, sites.vectors.clone());
     }
     let resolutions = resolutions(records, texts);
-    let runs = views.iter().flat_map(|view| resolutions.iter().map(move |&k| (view, k)));
-    let partition = |(seed, (view, k)): (usize, (&Vectors, usize))| {
-        let clustering = view.k_means(k, seed as u64);
-        Partition { members: clustering.members(), of_site: clustering.assignments }
-    };
-    let partitions: Vec<Partition> =
-        runs.collect::<Vec<_>>().repeat(REPEATS).into_par_iter().enumerate().map(partition).collect();
+    let partitions = partitions(&views, &resolutions);
     let [coarse, middling, fine] = [2, 3, 4].map(|fifths| &partitions[(resolutions.len() - 1) * fifths / 5]);
 
     let clusters = partitions.iter().flat_map(|partition| partition.members.iter().cloned());
@@ -129,58 +115,9 @@ fn by_text(sites: &Sites, records: f64) -> (Vec<Candidate>, Vec<usize>) {
             partitions.iter().map(|partition| partition.support(&sites)).sum::<f64>() + f64::from(is_by_word);
         Candidate {
             sites,
-            prior: support * if is_by_word { WORD_PRIOR } else { 1.0 },
+            prior: support.powf(SUPPORT_EXPONENT) * if is_by_word { WORD_PRIOR } else { 1.0 },
             prior_if_new: support.sqrt(),
         }
     };
     (sets.into_par_iter().filter(is_large_enough).map(candidate).collect(), fine.of_site.clone())
-}
-
-/// The numbers of clusters to try, since the number of types is unknown.
-fn resolutions(records: f64, texts: usize) -> Vec<usize> {
-    let finest = ((records / RECORDS_PER_CLUSTER) as usize).min(2 * texts).clamp(5, MOST_CLUSTERS);
-    let steps = (0..).map(|step| (FEWEST_CLUSTERS * RESOLUTION_STEP.powi(step)) as usize);
-    steps.take_while(|&k| k <= finest).collect()
-}
-
-struct Partition {
-    of_site: Vec<usize>,
-    members: Vec<Vec<usize>>,
-}
-
-impl Partition {
-    /// Near 1 if one of its clusters is this set, and near 0 if none is like it.
-    fn support(&self, sites: &[usize]) -> f64 {
-        let mut shared = vec![0_usize; self.members.len()];
-        sites.iter().for_each(|&site| shared[self.of_site[site]] += 1);
-        let jaccard = |(&shared, members): (&usize, &Vec<usize>)| {
-            shared as f64 / (sites.len() + members.len() - shared) as f64
-        };
-        shared
-            .iter()
-            .zip(&self.members)
-            .filter(|&(&shared, _)| shared > 0)
-            .map(|pair| jaccard(pair).powi(3))
-            .sum()
-    }
-
-    /// The parts of clusters that have some word.
-    fn divided_by(&self, words: &[Vec<usize>]) -> Vec<Vec<usize>> {
-        let mut parts = Vec::new();
-        for holders in words.iter().filter(|holders| 3 * holders.len() < self.of_site.len()) {
-            let mut by_cluster: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
-            holders.iter().for_each(|&site| by_cluster.entry(self.of_site[site]).or_default().push(site));
-            let divides = |cluster: usize, part: &[usize]| {
-                part.len() >= LEAST_PART
-                    && DIVIDING_SHARE.contains(&(part.len() as f64 / self.members[cluster].len() as f64))
-            };
-            parts.extend(
-                by_cluster
-                    .into_iter()
-                    .filter(|(cluster, part)| divides(*cluster, part))
-                    .map(|(_, part)| part),
-            );
-        }
-        parts
-    }
 }

@@ -9,10 +9,10 @@ mod candidates;
 mod evidence;
 mod floor;
 mod joining;
+mod partitions;
 mod scores;
 mod selection;
 mod sites;
-
 mod views;
 mod words;
 

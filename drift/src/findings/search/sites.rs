@@ -30,7 +30,7 @@ pub struct Sites<'a> {
 impl<'a> Sites<'a> {
     pub fn new(window: &Window<'a>) -> Self {
         let by_text = |record: &Record<'a>| {
-            record.case.filter(|case| record.label.is_none() && !case.vector.is_empty())
+            record.case.filter(|case| record.label.is_none() && !case.embedding.is_empty())
         };
         let mut distinct: HashMap<&str, (&Observation, bool)> = HashMap::new();
         for (record, case) in window.records.iter().filter_map(|record| Some((record, by_text(record)?))) {
@@ -43,8 +43,9 @@ impl<'a> Sites<'a> {
         });
         let (sample, others) = texts.split_at(texts.len().min(MOST_TEXTS));
 
-        let vectors_of =
-            |texts: &[(&Observation, bool)]| Vectors::from_rows(texts.iter().map(|(case, _)| &case.vector));
+        let vectors_of = |texts: &[(&Observation, bool)]| {
+            Vectors::from_rows(texts.iter().map(|(case, _)| case.embedding.to_vec()))
+        };
         let mut full = vectors_of(sample);
         let centre = full.mean();
         full.centre_on(&centre);

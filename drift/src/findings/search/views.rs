@@ -2,9 +2,10 @@
 
 use rayon::prelude::*;
 
-use crate::vectors::{Neighbours, Vectors, add_scaled};
+use crate::vectors::{Graph, Vectors, add_scaled};
 
 const NEIGHBOURS: usize = 10;
+const SMOOTHINGS: usize = 3;
 /// The weight of words against the model's 1.
 const WORD_WEIGHT: f32 = 0.8;
 const BLEND_DIMENSIONS: usize = 128;
@@ -18,26 +19,30 @@ pub fn views(model: &Vectors, words: &Vectors) -> Vec<Vectors> {
         .rows()
         .zip(weighted)
         .map(|(model, words)| model.iter().copied().chain(words).collect::<Vec<_>>());
-    let blend = Vectors::from_rows(blend).reduced(BLEND_DIMENSIONS);
-    // With few requests, a type may have fewer than that many.
-    let count = NEIGHBOURS.min(model.len().isqrt() / 3).max(1);
-    let neighbours = blend.neighbours(count);
-    let learnt = blend.discounting(&differences(&blend, &neighbours)).reduced(CLUSTERED_DIMENSIONS);
-    [(&blend, Some(neighbours)), (model, None), (&learnt, None)]
+    let mut blend = Vectors::from_rows(blend);
+    blend.normalise();
+    let graph = neighbours(&blend);
+    let learnt = blend.discounting(&differences(&blend, &graph)).reduced(CLUSTERED_DIMENSIONS);
+    [(blend.reduced(BLEND_DIMENSIONS), Some(graph)), (model.clone(), None), (learnt, None)]
         .into_par_iter()
-        .map(|(view, neighbours)| {
-            let neighbours = neighbours.unwrap_or_else(|| view.neighbours(count));
-            view.smoothed(&neighbours).smoothed(&neighbours).reduced(CLUSTERED_DIMENSIONS)
+        .map(|(view, graph)| {
+            let graph = graph.unwrap_or_else(|| neighbours(&view));
+            (0..SMOOTHINGS).fold(view, |view, _| view.smoothed(&graph)).reduced(CLUSTERED_DIMENSIONS)
         })
         .collect()
 }
 
+fn neighbours(view: &Vectors) -> Graph {
+    // With few requests, a type may have fewer than that many.
+    view.graph(NEIGHBOURS.min(view.len().isqrt() / 3).max(1))
+}
+
 /// Each row less the mean of its neighbours.
-fn differences(vectors: &Vectors, neighbours: &Neighbours) -> Vectors {
+fn differences(vectors: &Vectors, graph: &Graph) -> Vectors {
     let mut differences = vectors.clone();
     for (i, row) in differences.rows_mut().enumerate() {
-        let near = neighbours.of(i);
-        near.iter().for_each(|other| add_scaled(row, vectors.row(other.index), -1.0 / near.len() as f32));
+        let near = graph.links(i);
+        near.iter().for_each(|&other| add_scaled(row, vectors.row(other), -1.0 / near.len() as f32));
     }
     differences
 }

@@ -12,14 +12,15 @@ const MOST_CHARACTERS: usize = 400;
 /// A feature of fewer requests says nothing about a type.
 const LEAST_REQUESTS: usize = 3;
 const STEM_LENGTH: usize = 4;
-const DIMENSIONS: usize = 256;
+const DIMENSIONS: usize = 512;
 
 /// For each feature, the requests that have it, in order.
 pub struct Words {
     /// Whole words; in scripts without spaces, characters and pairs of them.
     pub words: Vec<Vec<usize>>,
-    /// Runs of letters inside words, which match across endings and typing errors.
-    stems: Vec<Vec<usize>>,
+    /// Runs of letters inside words, which match across endings and typing errors; and runs across words, which
+    /// tell "from card to bank" from "from bank to card".
+    runs: Vec<Vec<usize>>,
     requests: usize,
 }
 
@@ -34,21 +35,24 @@ impl Words {
                 }
             };
             let text: Vec<char> = text.chars().take(MOST_CHARACTERS).flat_map(char::to_lowercase).collect();
+            let mut previous: &[char] = &[];
             for run in text
                 .split(|c| !c.is_alphabetic())
                 .flat_map(|run| run.chunk_by(|&a, &b| is_dense(a) == is_dense(b)))
             {
                 if is_dense(run[0]) {
                     run.windows(1).chain(run.windows(2)).for_each(|word| add(0, word));
+                    run.windows(3).for_each(|three| add(1, three));
                 } else {
                     add(0, run);
+                    add(1, &[std::mem::replace(&mut previous, run), &['_'], run].concat());
                     [&[' '], run, &[' ']].concat().windows(STEM_LENGTH).for_each(|stem| add(1, stem));
                 }
             }
         }
-        let [words, stems] = indexes
+        let [words, runs] = indexes
             .map(|index| index.into_values().filter(|holders| holders.len() >= LEAST_REQUESTS).collect());
-        Self { words, stems, requests: requests.len() }
+        Self { words, runs, requests: requests.len() }
     }
 
     /// Each feature adds a random direction of its own, rare ones with more weight. Centred, of unit length.
@@ -56,7 +60,7 @@ impl Words {
         let mut rng = Xoshiro256PlusPlus::seed_from_u64(0);
         let mut vectors = Vectors::zeros(self.requests, DIMENSIONS);
         let mut bits = [0_u8; DIMENSIONS / 8];
-        for holders in self.words.iter().chain(&self.stems) {
+        for holders in self.words.iter().chain(&self.runs) {
             rng.fill_bytes(&mut bits);
             let direction: [f32; DIMENSIONS] =
                 std::array::from_fn(|i| if bits[i / 8] >> (i % 8) & 1 == 1 { 1.0 } else { -1.0 });

@@ -2,6 +2,7 @@
 
 use chrono::TimeDelta;
 use pawl_schemas::Judgement;
+use pawl_schemas::request_type::{NameSource, RequestType};
 use pawl_store::traffic::ApprovedTask;
 use proptest::prelude::*;
 
@@ -20,7 +21,7 @@ proptest! {
         let mut data = World { types, requests, labelled, counted, wordings, ..WORLD }.simulate(seed, |request| {
             (request.volume, request.failure_rate, request.success_sample_rate) = cells[2 * request.kind + usize::from(request.day >= 0)];
         });
-        data.observations.iter_mut().step_by(7).for_each(|case| case.vector.clear());
+        data.observations.iter_mut().step_by(7).for_each(|case| case.embedding.0.clear());
         let analysed = analyse(&data, &Settings::default(), week(), day(now));
         // JSON has no NaN or infinity, so neither survives.
         prop_assert_eq!(&analysed, &serde_json::from_str(&serde_json::to_string(&analysed).unwrap()).unwrap());
@@ -87,6 +88,23 @@ fn the_refresh_adds_confirmed_cases_first_to_types_that_lack_tasks() {
     assert_eq!((lacking.type_id.as_str(), lacking.task_share, covered.task_share), ("type-1", 0.0, 1.0));
     assert!(lacking.add_case_ids[0] == confirmed && !lacking.add_case_ids.contains(&right));
     assert!(covered.add_case_ids.is_empty());
+}
+
+#[test]
+fn a_finding_that_is_only_part_of_its_type_is_named_by_its_own_requests() {
+    let mut data = WORLD.simulate(1, |request| {
+        request.failure_rate = if request.kind == 3 && request.day >= 0 { 0.5 } else { 0.1 };
+    });
+    for case in &mut data.observations {
+        let wish = if case.request.starts_with("3 ") { "collect the fridge" } else { "fridge manual" };
+        (case.request, case.type_id) = (format!("{wish} {}", case.request), Some("all".into()));
+    }
+    for (named_by, title) in [(NameSource::KeyPhrases, "collect the fridge"), (NameSource::Person, "fridge")]
+    {
+        data.types.types =
+            vec![RequestType { id: "all".into(), name: "fridge".into(), named_by, ..Default::default() }];
+        assert_eq!(alarms(&data).1[0].title, title);
+    }
 }
 
 #[test]

@@ -1,7 +1,8 @@
 //! What is no change raises no alarm.
 
-use chrono::TimeDelta;
+use chrono::{DateTime, TimeDelta, Utc};
 use pawl_schemas::report::{Comparison, Note, Verdict};
+use pawl_schemas::request_type::Observation;
 
 use super::simulation::{Request, WORLD, World, alarms, day, week};
 use super::{Settings, analyse, gist, holds};
@@ -125,6 +126,33 @@ fn late_reworks_neither_flatter_the_newest_week_nor_blame_types_that_fail_at_onc
 
         let mature = alarms(&super::AgentData { last_later_case: Some(day(20)), ..data }).0;
         assert!(!mature.provisional && mature.baseline.failure_rate.unwrap().value > 0.09);
+    }
+}
+
+#[test]
+fn a_rework_that_comes_as_one_event_shows_its_delay_by_when_it_was_stored() {
+    let now = day(7) + TimeDelta::hours(1);
+    let simulated = World { requests: 600.0, ..WORLD }.simulate(1, |request| {
+        request.reported_after = TimeDelta::days(if request.kind < 8 { 5 } else { 0 });
+    });
+    let baseline_rate = |stored_at: &dyn Fn(&Observation) -> DateTime<Utc>| {
+        let mut data = simulated.clone();
+        data.observations.retain_mut(|case| {
+            case.stored_at = stored_at(case);
+            case.failed_at = case.failed_at.and(Some(case.occurred_at));
+            case.stored_at <= now
+        });
+        let (report, findings) = analyse(&data, &Settings::default(), week(), now);
+        assert!(findings.iter().all(|finding| !finding.verdict.is_alarm()), "{:?}", gist(&findings));
+        (report.provisional, report.baseline.failure_rate.unwrap().value)
+    };
+    let (provisional, live) = baseline_rate(&|case| case.failed_at.unwrap_or(case.occurred_at));
+    assert!(provisional && live < 0.06, "{live}");
+
+    let loaded_at_once = |case: &Observation| now - TimeDelta::seconds(case.case_id.len() as i64);
+    let loaded_nightly = |case: &Observation| day((case.occurred_at - day(-70)).num_days() - 69);
+    for (provisional, rate) in [baseline_rate(&loaded_at_once), baseline_rate(&loaded_nightly)] {
+        assert!(!provisional && rate > 0.09, "{rate}");
     }
 }
 

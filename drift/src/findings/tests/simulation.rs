@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use chrono::{DateTime, NaiveDate, NaiveTime, TimeDelta, Utc};
 use pawl_schemas::report::{AgentReport, Finding, TrafficCount};
 use pawl_schemas::request_type::Observation;
-use pawl_schemas::{Judgement, Kind, Week};
+use pawl_schemas::{Embedding, Judgement, Kind, Week};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
@@ -148,21 +148,21 @@ impl World {
         let noise = direction((meaning + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15) ^ wording);
         let vector: Vec<f32> =
             direction(meaning).zip(noise).map(|(meaning, noise)| meaning + 0.8 * noise).collect();
-        let length = vector.iter().map(|value| value * value).sum::<f32>().sqrt();
         Some(Observation {
             case_id: format!("case-{id}"),
             occurred_at: at,
             failed_at: failed.then_some(at + request.reported_after),
+            stored_at: at,
             kind: if failed { Kind::Rework } else { Kind::Success },
             sample_rate,
             judgement: Judgement::Unreviewed,
             label: request.labelled.then(|| format!("label-{kind}")),
             type_id: Some(format!("type-{kind}")),
             mode: failed.then(|| request.mode.into()),
-            versions: [("prompt".into(), request.prompt.into())].into(),
-            segments: [("channel".into(), request.channel.into())].into(),
+            versions: BTreeMap::from([("prompt".into(), request.prompt.into())]).into(),
+            segments: BTreeMap::from([("channel".into(), request.channel.into())]).into(),
             request: format!("{kind} {wording}"),
-            vector: vector.into_iter().map(|value| value / length).collect(),
+            embedding: Embedding::new(&vector),
         })
     }
 }
