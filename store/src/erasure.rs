@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use serde::Serialize;
 
 use crate::query::{Pool, Target, query};
+use crate::report_names::NameWords;
 use crate::runs::Export;
 use crate::{Error, Result, Store};
 
@@ -83,7 +84,9 @@ impl Store {
         let delete = query("DELETE FROM cases WHERE id = ANY($1) RETURNING id").bind(ids);
         let mut removed: Vec<String> =
             delete.all(&mut transaction).await?.into_iter().map(|(id,)| id).collect();
-        crate::report_names::forget_words(&mut transaction, &requests).await?;
+        if !requests.is_empty() {
+            NameWords::read(&mut transaction).await?.forget(&mut transaction, &requests).await?;
+        }
         transaction.commit().await?;
 
         removed.sort();

@@ -1,7 +1,7 @@
 //! Kept reports hold the names of request types, and those are made of their cases' words. When cases are
-//! erased, the words that no remaining case uses go from the reports too.
+//! erased or expire, the words that no remaining case uses go from the reports too.
 
-use std::collections::HashMap;
+use std::collections::BTreeSet;
 
 use serde_json::Value;
 
@@ -18,30 +18,50 @@ const TABLES: [(&str, &str); 3] = [
     ("SELECT key, body FROM findings", "UPDATE findings SET body = $2 WHERE key = $1"),
 ];
 
-/// Called once the cases are deleted, with their requests.
-pub(crate) async fn forget_words(transaction: &mut Transaction, erased_requests: &[String]) -> Result<()> {
-    if erased_requests.is_empty() {
-        return Ok(());
+/// The words of all kept names. Reading them takes a pass over every report, so one reading serves many removals.
+pub(crate) struct NameWords(BTreeSet<String>);
+
+impl NameWords {
+    pub(crate) async fn read(transaction: &mut Transaction) -> Result<Self> {
+        let mut words = BTreeSet::new();
+        edit_names(transaction, |name| words.extend(words_of(name).map(String::from))).await?;
+        Ok(Self(words))
     }
-    let erased = erased_requests.join("\n").to_lowercase();
-    let mut is_gone: HashMap<String, bool> = HashMap::new();
+
+    /// Called with the text of cases once it is deleted.
+    pub(crate) async fn forget(&mut self, transaction: &mut Transaction, deleted: &[String]) -> Result<()> {
+        let (deleted, mut gone) = (deleted.join("\n").to_lowercase(), BTreeSet::new());
+        for word in &self.0 {
+            let lower = word.to_lowercase();
+            if deleted.contains(&lower) && !is_used(transaction, &lower).await? {
+                gone.insert(word.clone());
+            }
+        }
+        if gone.is_empty() {
+            return Ok(());
+        }
+        self.0.retain(|word| !gone.contains(word));
+        let strike = |name: &mut String| {
+            let struck = words_of(name).filter(|word| gone.contains(*word));
+            *name = struck.fold(name.clone(), |name, word| name.replace(word, "…"));
+        };
+        edit_names(transaction, strike).await
+    }
+}
+
+fn words_of(name: &str) -> impl Iterator<Item = &str> {
+    name.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty())
+}
+
+async fn edit_names(transaction: &mut Transaction, mut edit: impl FnMut(&mut String)) -> Result<()> {
     for (select, update) in TABLES {
         for (key, body) in query(select).all::<(String, String)>(&mut *transaction).await? {
             let mut tree: Value = from_json(&body, "report")?;
             let mut has_changed = false;
             for name in names(&mut tree) {
-                let words = name.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
-                for word in words.map(String::from).collect::<Vec<_>>() {
-                    let lower = word.to_lowercase();
-                    if !is_gone.contains_key(&lower) {
-                        let gone = erased.contains(&lower) && !is_used(transaction, &lower).await?;
-                        is_gone.insert(lower.clone(), gone);
-                    }
-                    if is_gone[&lower] {
-                        *name = name.replace(&word, "…");
-                        has_changed = true;
-                    }
-                }
+                let before = name.clone();
+                edit(name);
+                has_changed |= *name != before;
             }
             if has_changed {
                 query(update).bind(key).bind(to_json(&tree)).run(&mut *transaction).await?;

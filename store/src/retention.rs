@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use crate::case_writes::CaseWrite;
 use crate::erasure::CASES_LOCK;
 use crate::query::{Query, Transaction, query};
+use crate::report_names::NameWords;
 use crate::tasks::{HAS_APPROVED_TASK, delete_unapproved};
 use crate::{Result, Store};
 
@@ -74,7 +75,7 @@ impl Store {
     }
 
     async fn remove(&self, select_ids: impl Fn() -> Query) -> Result<usize> {
-        let mut removed = 0;
+        let (mut removed, mut words) = (0, None);
         loop {
             let mut transaction = self.begin().await?;
             transaction.lock(CASES_LOCK).await?;
@@ -84,6 +85,7 @@ impl Store {
                 return Ok(removed);
             }
             removed += ids.len();
+            let requests: Vec<String> = self.requests(ids.clone()).await?.into_values().collect();
             let count = query(
                 "INSERT INTO past_counts (agent, sample_week, kind, cases, conversations)
                  SELECT agent, sample_week, kind, COUNT(*), SUM(1 / sample_rate) FROM cases WHERE id = ANY($1)
@@ -97,6 +99,11 @@ impl Store {
                 query("DELETE FROM cases WHERE id IN (SELECT id FROM cases c WHERE id = ANY($1) AND NOT ");
             delete.push(HAS_APPROVED_TASK).push(")").bind(ids.clone()).run(&mut transaction).await?;
             self.empty(&mut transaction, ids).await?;
+            let words = match &mut words {
+                Some(words) => words,
+                None => words.insert(NameWords::read(&mut transaction).await?),
+            };
+            words.forget(&mut transaction, &requests).await?;
             transaction.commit().await?;
         }
     }

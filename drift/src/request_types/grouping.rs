@@ -9,12 +9,11 @@ use rayon::prelude::*;
 
 use crate::vectors::{Vectors, add_scaled};
 
-const MAX_NEIGHBOURS: usize = 10;
 /// Careful seeding costs a pass over the rows for each cell, so more rows than this are first cut in parts.
 const MAX_ROWS_SEEDED: usize = 500;
 const PARTS: usize = 8;
 
-/// Each row averaged with its neighbours; with fewer of them when there are few rows. Equal rows count as one,
+/// Each row averaged with its neighbours. Equal rows count as one,
 /// or a much repeated wording would be its own neighbourhood, and so a type.
 pub(super) fn smoothed(rows: &Vectors) -> Vectors {
     let (mut places, mut distinct) = (HashMap::new(), Vec::new());
@@ -26,8 +25,7 @@ pub(super) fn smoothed(rows: &Vectors) -> Vectors {
     };
     let places: Vec<usize> = rows.rows().enumerate().map(place).collect();
     let distinct = rows.select(distinct);
-    let graph = distinct.graph((distinct.len().isqrt() * 2 / 5).min(MAX_NEIGHBOURS));
-    distinct.smoothed(&graph).select(places)
+    distinct.smoothed(&distinct.graph()).select(places)
 }
 
 /// Small sets of rows that are much alike. None is empty.

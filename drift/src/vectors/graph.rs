@@ -4,6 +4,8 @@ use rayon::prelude::*;
 
 use super::{Neighbour, Vectors, add_scaled, normalise};
 
+/// Each row chooses this many others.
+const NEIGHBOURS: usize = 10;
 /// A row's neighbours are chosen among this many times as many.
 const CHOICE: usize = 3;
 /// A vague request is near to everything. So a row counts as farther by this share of its own neighbours' nearness.
@@ -21,8 +23,9 @@ impl Graph {
 }
 
 impl Vectors {
-    /// Each row chooses up to `count` others.
-    pub fn graph(&self, count: usize) -> Graph {
+    pub fn graph(&self) -> Graph {
+        // With few requests, a type may have fewer than that many.
+        let count = NEIGHBOURS.min(self.len().isqrt() / 3).max(1);
         let choice = self.neighbours(CHOICE * count);
         let nearness = |row| choice.of(row).iter().take(count).map(|near| near.similarity).sum::<f32>();
         let penalties: Vec<f32> =

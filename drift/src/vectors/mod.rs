@@ -169,8 +169,8 @@ mod tests {
 
     #[test]
     fn a_graph_links_both_ways_and_within_groups() {
-        let graph = groups(140, 7).graph(4);
-        for row in 0..140 {
+        let graph = groups(154, 7).graph();
+        for row in 0..154 {
             assert!(graph.links(row).len() >= 4);
             assert!(
                 graph
@@ -191,7 +191,7 @@ mod tests {
     #[test]
     fn few_or_identical_rows_are_handled() {
         let none = Vectors::from_rows(Vec::<Vec<f32>>::new());
-        assert!(none.smoothed(&none.graph(3)).k_means(2, 0).centres.is_empty());
+        assert!(none.smoothed(&none.graph()).k_means(2, 0).centres.is_empty());
         let same = Vectors::from_rows([[1.0, 0.0]; 3]);
         assert_eq!(same.neighbours(10).of(1).len(), 2);
         assert_eq!(same.k_means(5, 0).members(), [[0, 1, 2]]);

@@ -4,6 +4,7 @@ use pawl_redact::Kind;
 
 use crate::case_writes::CaseWrite;
 use crate::query::{Pool, query, to_json};
+use crate::report_names::NameWords;
 use crate::{Error, Result, Store};
 
 impl Store {
@@ -26,6 +27,9 @@ impl Store {
                 break;
             }
         }
+        let mut transaction = self.begin().await?;
+        NameWords::read(&mut transaction).await?.forget(&mut transaction, &[value.into()]).await?;
+        transaction.commit().await?;
         if matches!(self.pool, Pool::Sqlite(_)) {
             // The write-ahead log still holds the value.
             query("PRAGMA wal_checkpoint(TRUNCATE)").run(self).await?;

@@ -4,7 +4,6 @@ use rayon::prelude::*;
 
 use crate::vectors::{Graph, Vectors, add_scaled};
 
-const NEIGHBOURS: usize = 10;
 const SMOOTHINGS: usize = 3;
 /// The weight of words against the model's 1.
 const WORD_WEIGHT: f32 = 0.8;
@@ -21,20 +20,15 @@ pub fn views(model: &Vectors, words: &Vectors) -> Vec<Vectors> {
         .map(|(model, words)| model.iter().copied().chain(words).collect::<Vec<_>>());
     let mut blend = Vectors::from_rows(blend);
     blend.normalise();
-    let graph = neighbours(&blend);
+    let graph = blend.graph();
     let learnt = blend.discounting(&differences(&blend, &graph)).reduced(CLUSTERED_DIMENSIONS);
     [(blend.reduced(BLEND_DIMENSIONS), Some(graph)), (model.clone(), None), (learnt, None)]
         .into_par_iter()
         .map(|(view, graph)| {
-            let graph = graph.unwrap_or_else(|| neighbours(&view));
+            let graph = graph.unwrap_or_else(|| view.graph());
             (0..SMOOTHINGS).fold(view, |view, _| view.smoothed(&graph)).reduced(CLUSTERED_DIMENSIONS)
         })
         .collect()
-}
-
-fn neighbours(view: &Vectors) -> Graph {
-    // With few requests, a type may have fewer than that many.
-    view.graph(NEIGHBOURS.min(view.len().isqrt() / 3).max(1))
 }
 
 /// Each row less the mean of its neighbours.
