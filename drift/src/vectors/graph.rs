@@ -25,7 +25,7 @@ impl Graph {
 impl Vectors {
     pub fn graph(&self) -> Graph {
         // With few requests, a type may have fewer than that many.
-        let count = NEIGHBOURS.min(self.len().isqrt() / 3).max(1);
+        let count = NEIGHBOURS.min(self.len().isqrt() / 2).max(1);
         let choice = self.neighbours(CHOICE * count);
         let nearness = |row| choice.of(row).iter().take(count).map(|near| near.similarity).sum::<f32>();
         let penalties: Vec<f32> =
