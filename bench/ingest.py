@@ -26,7 +26,7 @@ def transcripts(bench: Bench, count: int) -> Path:
 
 def interfaces(bench: Bench) -> None:
     table("Ingest of whole transcripts", "Interface", "Database", "Cases", *COST_HEADINGS, "Cases a second")
-    ways = {"file": Pawl.ingest, "Kafka": through_kafka, "HTTP": through_http}
+    ways = {"file": through_file, "Kafka": through_kafka, "HTTP": through_http}
     for count in [bench.options.cases // 100, bench.options.cases // 4]:
         for engine, (name, way) in itertools.product(["SQLite", "PostgreSQL"], ways.items()):
             with bench.on(engine) as pawl:
@@ -55,6 +55,10 @@ def wait_until_stored(server: Server, count: int) -> None:
         if time.monotonic() > deadline:
             sys.exit(f"only {stored(server)} of {count} events were stored")
         time.sleep(0.05)
+
+
+def through_file(pawl: Pawl, file: Path, count: int) -> Cost:
+    return pawl.ingest(file, count)
 
 
 def through_kafka(pawl: Pawl, file: Path, count: int) -> Cost:

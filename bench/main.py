@@ -6,11 +6,12 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-import ingest
 import pages
 import peers
 import stages
 from processes import ROOT, Bench
+
+import ingest
 
 PARTS: dict[str, Callable[[Bench], None]] = {
     "interfaces": ingest.interfaces,

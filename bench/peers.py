@@ -7,8 +7,9 @@ import statistics
 from pathlib import Path
 
 from conversations import LAST_WEEK, Json, events
-from ingest import transcripts
 from processes import COST_HEADINGS, ROOT, Bench, Cost, measure, row, table
+
+from ingest import transcripts
 
 DEFAULT_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 ENGLISH_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
@@ -49,7 +50,13 @@ def presidio(bench: Bench) -> None:
     table("Redaction, without system prompts", "", "KB", *COST_HEADINGS, "KB a CPU-second", "Pawl's lead")
     row("`pawl ingest`, the whole process", f"{size / 1e3:,.0f}", *ours.cells(), f"{rates[0] / 1e3:,.0f}", "")
     lead = f"{rates[0] / rates[1]:,.0f}"
-    row("Presidio; the rate leaves out loading", f"{sample_size / 1e3:,.0f}", *theirs.cells(), f"{rates[1] / 1e3:,.1f}", lead)
+    row(
+        "Presidio; the rate leaves out loading",
+        f"{sample_size / 1e3:,.0f}",
+        *theirs.cells(),
+        f"{rates[1] / 1e3:,.1f}",
+        lead,
+    )
 
 
 def requests(bench: Bench) -> tuple[Path, list[str]]:
@@ -67,7 +74,14 @@ def mean_cosine(one: Path, other: Path) -> float:
 def embedding(bench: Bench) -> None:
     file, texts = requests(bench)
     distinct = bench.file(f"texts-{file.name}", list(dict.fromkeys(texts))[:TEXTS_EMBEDDED])
-    table("Embedding distinct requests, without loading", "Model", "Runtime", "Texts a second", "Pawl's lead", "Mean cosine")
+    table(
+        "Embedding distinct requests, without loading",
+        "Model",
+        "Runtime",
+        "Texts a second",
+        "Pawl's lead",
+        "Mean cosine",
+    )
     for model, runtimes in [(DEFAULT_MODEL, ["torch"]), (ENGLISH_MODEL, ["torch", "onnx"])]:
         output = {runtime: bench.folder / f"{runtime}.f32" for runtime in ["pawl", *runtimes]}
         example = bench.options.pawl.parent / "examples/embed"
@@ -88,4 +102,7 @@ def bertopic(bench: Bench) -> None:
     table(f"From {len(texts):,} events to findings", "", *COST_HEADINGS)
     row("`pawl ingest` and `pawl report`", *ours.cells())
     row("BERTopic, which only embeds and clusters", *theirs.cells())
-    row("Pawl's lead", *(f"{getattr(theirs, of) / getattr(ours, of):.1f}" for of in ["seconds", "cpu_seconds", "megabytes"]))
+    row(
+        "Pawl's lead",
+        *(f"{getattr(theirs, of) / getattr(ours, of):.1f}" for of in ["seconds", "cpu_seconds", "megabytes"]),
+    )

@@ -23,8 +23,9 @@ def analysed(bench: Bench, pawl: Pawl, count: int) -> Iterator[tuple[str, Cost]]
 
 def commands(bench: Bench, pawl: Pawl, count: int) -> Iterator[tuple[str, Cost]]:
     yield from analysed(bench, pawl, count)
-    yield "`report --format html` of a kept revision", pawl.run(
-        "report", f"--week={LAST_WEEK}", "--format=html", "--revision=1"
+    yield (
+        "`report --format html` of a kept revision",
+        pawl.run("report", f"--week={LAST_WEEK}", "--format=html", "--revision=1"),
     )
     drafting = pawl.run("tasks", "draft")
     listing = pawl.run("tasks", "list", "--format=json")

@@ -33,7 +33,8 @@ def with_onnx(model: str) -> Embed:
 
     def embed(texts: list[str]) -> Any:  # noqa: ANN401
         tokens = [encoding.ids for encoding in tokenizer.encode_batch(texts)]
-        order, vectors = sorted(range(len(texts)), key=lambda text: len(tokens[text])), {}
+        order = sorted(range(len(texts)), key=lambda text: len(tokens[text]))
+        vectors: dict[int, Any] = {}
         for start in range(0, len(order), BATCH):
             batch = order[start : start + BATCH]
             ids = numpy.array([tokens[text] + [0] * (len(tokens[batch[-1]]) - len(tokens[text])) for text in batch])

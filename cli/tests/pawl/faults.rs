@@ -101,9 +101,15 @@ fn assert_nothing_planted(place: &str, text: &str) {
     assert_eq!(PLANTED.iter().find(|value| text.contains(*value)), None, "in {place}");
 }
 
+/// What the worker holds on to: the least over a few seconds, since a weekly check may be running at any moment.
 fn resident_megabytes(server: &Server) -> u64 {
-    let output = Command::new("ps").args(["-o", "rss=", "-p", &server.pid().to_string()]).output().unwrap();
-    String::from_utf8(output.stdout).unwrap().trim().parse::<u64>().unwrap() / 1024
+    let sample = |_| {
+        sleep(Duration::from_millis(500));
+        let output =
+            Command::new("ps").args(["-o", "rss=", "-p", &server.pid().to_string()]).output().unwrap();
+        String::from_utf8(output.stdout).unwrap().trim().parse::<u64>().unwrap() / 1024
+    };
+    (0..12).map(sample).min().unwrap()
 }
 
 /// Each round sends five lots, and each lot meets a fault while it is being consumed.
