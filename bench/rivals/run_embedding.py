@@ -1,9 +1,11 @@
 """run_embedding.py torch|onnx MODEL TEXTS VECTORS: embeds each line, and prints the texts a second."""
 
+import os
 import statistics
 import sys
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -21,27 +23,29 @@ def with_torch(model: str) -> Embed:
 
 
 def with_onnx(model: str) -> Embed:
-    """At its best: texts of like length share a batch, so there is next to no padding."""
+    """At its best: each core takes whole batches, and texts of like length share one, so there is little padding."""
     from huggingface_hub import hf_hub_download
-    from onnxruntime import InferenceSession
+    from onnxruntime import InferenceSession, SessionOptions
     from tokenizers import Tokenizer
 
-    export = "Xenova/" + model.split("/")[1]
-    session = InferenceSession(hf_hub_download(export, "onnx/model_quantized.onnx"))
+    export, options = "Xenova/" + model.split("/")[1], SessionOptions()
+    options.intra_op_num_threads = 1
+    session = InferenceSession(hf_hub_download(export, "onnx/model_quantized.onnx"), options)
     tokenizer = Tokenizer.from_file(hf_hub_download(export, "tokenizer.json"))
     tokenizer.no_padding()
+
+    def embed_batch(batch: list[list[int]]) -> Any:  # noqa: ANN401
+        ids = numpy.array([tokens + [0] * (len(batch[-1]) - len(tokens)) for tokens in batch])
+        mask = (ids > 0).astype("int64")
+        hidden = session.run(None, {"input_ids": ids, "attention_mask": mask, "token_type_ids": 0 * ids})[0]
+        return (hidden * mask[..., None].astype("float32")).sum(1)
 
     def embed(texts: list[str]) -> Any:  # noqa: ANN401
         tokens = [encoding.ids for encoding in tokenizer.encode_batch(texts)]
         order = sorted(range(len(texts)), key=lambda text: len(tokens[text]))
-        vectors: dict[int, Any] = {}
-        for start in range(0, len(order), BATCH):
-            batch = order[start : start + BATCH]
-            ids = numpy.array([tokens[text] + [0] * (len(tokens[batch[-1]]) - len(tokens[text])) for text in batch])
-            mask = (ids > 0).astype("int64")
-            hidden = session.run(None, {"input_ids": ids, "attention_mask": mask, "token_type_ids": 0 * ids})[0]
-            vectors.update(zip(batch, (hidden * mask[..., None].astype("float32")).sum(1), strict=True))
-        return numpy.array([vectors[text] for text in range(len(texts))])
+        batches = [[tokens[text] for text in order[start : start + BATCH]] for start in range(0, len(order), BATCH)]
+        with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as cores:
+            return numpy.concatenate(list(cores.map(embed_batch, batches)))[numpy.argsort(order)]
 
     return embed
 

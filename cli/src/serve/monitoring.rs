@@ -16,18 +16,25 @@ use tokio::time::{Instant, timeout};
 const DATABASE_TIMEOUT: Duration = Duration::from_secs(5);
 /// Counting reads every case, so anyone who can reach the port must not be able to make it happen at will.
 const COUNTS_LAST: Duration = Duration::from_secs(10);
+/// A count that took long lasts this many times as long.
+const REST_FACTOR: u32 = 20;
+/// A scrape waits this long for new counts, and else gives the last ones.
+const WAIT_FOR_COUNTS: Duration = Duration::from_secs(3);
+/// A connection whose other end has vanished gives no error, only silence.
+const LONGEST_COUNT: Duration = Duration::from_secs(600);
 
 struct Monitor {
     store: Store,
     metrics: PrometheusHandle,
-    counted_at: Mutex<Option<Instant>>,
+    /// Locked while a count runs.
+    next_count: Arc<Mutex<Instant>>,
 }
 
 pub fn routes(store: Store) -> anyhow::Result<Router> {
     let monitor = Monitor {
         store,
         metrics: PrometheusBuilder::new().install_recorder()?,
-        counted_at: Mutex::default(),
+        next_count: Mutex::new(Instant::now()).into(),
     };
     Ok(Router::new()
         .route("/healthz", get("ok\n"))
@@ -36,22 +43,35 @@ pub fn routes(store: Store) -> anyhow::Result<Router> {
         .with_state(Arc::new(monitor)))
 }
 
+async fn answers(store: &Store) -> bool {
+    matches!(timeout(DATABASE_TIMEOUT, store.ping()).await, Ok(Ok(())))
+}
+
 async fn ready(State(monitor): State<Arc<Monitor>>) -> (StatusCode, &'static str) {
-    match timeout(DATABASE_TIMEOUT, monitor.store.ping()).await {
-        Ok(Ok(())) => (StatusCode::OK, "ok\n"),
-        _ => (StatusCode::SERVICE_UNAVAILABLE, "the database does not answer\n"),
+    match answers(&monitor.store).await {
+        true => (StatusCode::OK, "ok\n"),
+        false => (StatusCode::SERVICE_UNAVAILABLE, "the database does not answer\n"),
     }
 }
 
 async fn metrics(State(monitor): State<Arc<Monitor>>) -> String {
-    let mut counted_at = monitor.counted_at.lock().await;
-    if counted_at.is_none_or(|at| at.elapsed() >= COUNTS_LAST) {
-        let status = timeout(DATABASE_TIMEOUT, monitor.store.status()).await.ok().and_then(Result::ok);
-        gauge!("pawl_database_up").set(u8::from(status.is_some()));
-        for (name, figure) in status.iter().flat_map(|status| status.figures()) {
-            gauge!(format!("pawl_{name}")).set(figure as f64);
-        }
-        *counted_at = Some(Instant::now());
+    let is_up = answers(&monitor.store).await;
+    gauge!("pawl_database_up").set(u8::from(is_up));
+    if is_up
+        && let Ok(mut next_count) = monitor.next_count.clone().try_lock_owned()
+        && *next_count <= Instant::now()
+    {
+        let (store, started) = (monitor.store.clone(), Instant::now());
+        // A task of its own, since a large database takes longer to count than a scrape may last.
+        let counting = tokio::spawn(async move {
+            let status = timeout(LONGEST_COUNT, store.status()).await.ok().and_then(Result::ok);
+            for (name, figure) in status.iter().flat_map(|status| status.figures()) {
+                gauge!(format!("pawl_{name}")).set(figure as f64);
+            }
+            let rest = if status.is_some() { REST_FACTOR * started.elapsed() } else { Duration::ZERO };
+            *next_count = Instant::now() + rest.max(COUNTS_LAST);
+        });
+        let _ = timeout(WAIT_FOR_COUNTS, counting).await;
     }
     monitor.metrics.render()
 }

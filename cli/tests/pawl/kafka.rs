@@ -52,6 +52,7 @@ fn reads_every_codec_and_topic_and_drains_at_shutdown() {
         "pawl_events_total{outcome=\"stored\"} 6",
         "pawl_kafka_lag_records{topic=\"pawl-events\"} 0",
         "pawl_cases 6",
+        "pawl_database_up 1",
     ];
     wait_for("the metrics", || {
         wanted.iter().all(|line| server.get("/metrics").1.contains(line)).then_some(())
