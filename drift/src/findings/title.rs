@@ -27,11 +27,13 @@ pub fn title(
     let failures = || window.records.iter().filter_map(Record::current_failure);
     let is_most_of = |whole: usize| 3 * main.cases as usize >= 2 * whole;
     let fills_type = is_most_of(failures().filter(|case| case.type_id.as_ref() == Some(&main.id)).count());
-    let named_by = types.types.iter().find(|known| known.id == main.id).map(|known| &known.named_by);
+    let misleads = match types.types.iter().find(|known| known.id == main.id).map(|known| &known.named_by) {
+        Some(NameSource::KeyPhrases) => !(fills_type && is_most_of(cases.len())),
+        Some(NameSource::Pawl) => true,
+        _ => false,
+    };
 
-    if matches!(named_by, Some(NameSource::KeyPhrases | NameSource::Pawl))
-        && !(fills_type && is_most_of(cases.len()))
-    {
+    if misleads {
         let inside: HashSet<&str> = cases.iter().map(|case| case.case_id.as_str()).collect();
         let (own, others): (Vec<_>, Vec<_>) = failures().partition(|case| inside.contains(&*case.case_id));
         let requests = [&own, &others].map(|cases| (cases.iter().map(|case| &*case.request).collect(), ""));

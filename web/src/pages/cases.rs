@@ -26,19 +26,7 @@ const KINDS: [(Kinds, &str); 6] = [
 ];
 const JUDGEMENTS: [Judgement; 4] =
     [Judgement::Unreviewed, Judgement::Confirmed, Judgement::Right, Judgement::Dismissed];
-const MODES: [FailureMode; 8] = {
-    use FailureMode::*;
-    [
-        ToolError,
-        ErrorIgnored,
-        ClaimedWithoutDoing,
-        MissingWrite,
-        ForbiddenWrite,
-        RepeatedWrite,
-        WrongArgument,
-        GaveUp,
-    ]
-};
+const MODES: &[&str] = <FailureMode as strum::VariantNames>::VARIANTS;
 
 pub fn routes() -> Vec<Route> {
     vec![Route::page("/cases", Viewer, list), Route::page("/cases/{id}", Viewer, one)]
@@ -64,7 +52,7 @@ impl Cases {
     fn modes(&self) -> std::collections::BTreeSet<String> {
         let tags =
             self.page.cases.iter().filter_map(|case| case.mode.clone()).chain(self.filter.mode.clone());
-        MODES.iter().map(FailureMode::to_string).chain(tags).collect()
+        MODES.iter().map(ToString::to_string).chain(tags).collect()
     }
 
     fn type_of(&self, case: &CaseLine) -> Option<&(String, String)> {
